@@ -1,0 +1,1 @@
+"""The attention contract, then one file a mechanism."""

@@ -1,0 +1,1 @@
+"""Sources, reading, splits, scaling, calendar features and windows."""

@@ -1,0 +1,1 @@
+"""Streaming metrics, intervals and diagnostics."""

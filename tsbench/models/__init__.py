@@ -1,0 +1,1 @@
+"""The model contract, then one file a model."""

@@ -1,0 +1,1 @@
+"""Tables, statistics and figures as pure functions of records. Never imports torch."""
