@@ -1,0 +1,10 @@
+# Compare stored runs. Any other key=a,b keeps the runs with that setting, as in model=informer,dlinear.
+output_dir: outputs # runs are looked for at any depth below this
+format: table # table, markdown, csv, json, latex or html
+out: null # a file to write in place of standard output
+split: auto # test or val; auto is test if any chosen run has a test score
+metrics: [mse, mae] # standardised: mse, mae, rmse; original units: original_mse, original_mae, original_rmse, mape, mase
+columns: horizon # the setting along the top: also lookback, dataset, attention, trainer.lr, ...
+published: null # add a paper's values: a table such as itransformer2024, or auto
+cost: false # add parameters, training time and peak memory
+significance: false # add Diebold-Mariano tests against the best

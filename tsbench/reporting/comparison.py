@@ -1,0 +1,144 @@
+"""The table of errors: models down the side, horizons or another setting along the top."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+from tsbench.reporting import footnotes
+from tsbench.reporting.grid import Block, Row, arrange, choose_split
+from tsbench.reporting.groups import BASELINES, Estimate, Group
+from tsbench.reporting.metrics import HEADINGS, SPLIT_NAMES, STANDARDISED, Metric, number
+from tsbench.reporting.ranking import cell_places, places, row_average
+from tsbench.reporting.render import render
+from tsbench.reporting.table import Entry, Line, Table
+from tsbench.reporting.terminal import stdout_screen
+from tsbench.store.records import Runs
+
+MISSING = "missing"
+NOT_AVAILABLE = "–"
+
+
+@dataclass
+class Reference:
+    """A row that is shown for orientation and never ranked."""
+
+    label: str
+    values: list[dict[Metric, float]]  # one a column
+
+
+def summary(runs: Runs, split: Literal["auto", "val", "test"]) -> str:
+    """The models-by-horizons table for standard output, without a final newline."""
+    blocks = arrange(runs, choose_split(runs, split))
+    text = render([comparison_table(block, ["mse", "mae"]) for block in blocks], "table", stdout_screen())
+    return "\n".join([text.rstrip("\n") or "No runs to show.", *runs.damaged])
+
+
+def comparison_table(
+    block: Block, metrics: Sequence[Metric], published: Sequence[Reference] = (), notes: Sequence[str] = ()
+) -> Table:
+    # Columns that differ in anything but the horizon are different problems, or different methods.
+    averaged = block.pivot == "horizon" and len(block.columns) > 1
+    ranks = {metric: cell_places(block, metric) for metric in metrics}
+    ranked = any(ranks.values())
+    seeds = footnotes.usual_seed_count(block)
+
+    header = pivot_header(block, [HEADINGS[metric] for metric in metrics], ["average"] if averaged else [])
+    body: list[list[Entry | str]] = [[row.label, *_scores(row, metrics, ranks, seeds)] for row in block.rows]
+    if averaged:
+        for metric in metrics:
+            averages = {row: row_average(row, metric) for row in block.rows}
+            average_places = places(averages)
+            for line, row in zip(body, block.rows, strict=True):
+                line.append(_entry(averages[row], average_places.get(row)))
+    if ranked and len(block.contests()) > 1:
+        header[-1].append(Entry("wins"))
+        for line, row in zip(body, block.rows, strict=True):
+            wins = sum(ranks[metric].get(group) == 1 for metric in metrics for group in row.groups if group)
+            line.append(Entry(str(wins)))
+
+    rules = set()
+    for references in (_baselines(block, metrics), published):
+        rules.add(len(body))
+        body += [_reference_line(reference, metrics, averaged) for reference in references]
+    legend = [footnotes.legend(block, ranked)] if seeds > 1 or ranked or _uneven(block, seeds) else []
+    return Table(
+        _title(block, metrics), header, body, [*legend, *footnotes.caveats(block), *notes], rules=rules
+    )
+
+
+def pivot_header(block: Block, names: Sequence[str], more: Sequence[str] = ()) -> list[list[Entry]]:
+    """A heading for each column and for each of `more`, with `names` beneath every one."""
+    headings = [f"{block.pivot} {column.heading}" for column in block.columns] + list(more)
+    return [
+        [Entry(), *(Entry(heading, span=len(names)) for heading in headings)],
+        [Entry("model"), *(Entry(name) for _ in headings for name in names)],
+    ]
+
+
+def absent(group: Group | None, width: int) -> Line:
+    """Says why a cell has no numbers."""
+    return [group.status if group else MISSING] + [""] * (width - 1)
+
+
+def _uneven(block: Block, seeds: int) -> bool:
+    return any(len(group.results) not in (0, seeds) for _, _, group in block.cells())
+
+
+def _title(block: Block, metrics: Sequence[Metric]) -> str:
+    standardised = [metric in STANDARDISED for metric in metrics]
+    scale = "standardised" if all(standardised) else "in original units"
+    if any(standardised) and not all(standardised):
+        scale = f"{', '.join(HEADINGS[name] for name in metrics if name in STANDARDISED)} standardised"
+    return f"{block.heading}: {SPLIT_NAMES[block.split]} errors, {scale}"
+
+
+def _scores(
+    row: Row, metrics: Sequence[Metric], ranks: dict[Metric, dict[Group, int]], seeds: int
+) -> list[Entry | str]:
+    entries: list[Entry | str] = []
+    for group in row.groups:
+        if group is None or not group.results:
+            entries += absent(group, len(metrics))
+            continue
+        marks = footnotes.LOSES * bool(group.loses_to()) + footnotes.OUTDATED * group.outdated
+        if len(group.results) != seeds:
+            marks += f" ({len(group.results)})"
+        for metric in metrics:
+            entries.append(_entry(group.estimate(metric), ranks[metric].get(group), marks))
+            marks = ""
+    return entries
+
+
+def _entry(error: Estimate | None, place: int | None, marks: str = "") -> Entry:
+    if error is None:
+        return Entry(NOT_AVAILABLE, marks)
+    spread = "" if error.std is None else f"±{number(error.std, like=error.mean)}"
+    return Entry(number(error.mean), spread + marks, bold=place == 1, underline=place == 2)
+
+
+def _baselines(block: Block, metrics: Sequence[Metric]) -> list[Reference]:
+    contests = {contest[0].task: contest for contest in block.contests()}
+    if not contests or not {"mse", "rmse"} & set(metrics):
+        return []
+    references = []
+    for name in BASELINES:
+        values: list[dict[Metric, float]] = []
+        for column in block.columns:
+            # The errors differ between cells only if their seasonal periods do: show the hardest to beat.
+            errors = [group.baseline_mse(name) for group in contests.get(column.task, [])]
+            values.append({"mse": min(errors), "rmse": math.sqrt(min(errors))} if errors else {})
+        references.append(Reference(f"{name} (reference)", values))
+    return references
+
+
+def _reference_line(reference: Reference, metrics: Sequence[Metric], averaged: bool) -> list[Entry | str]:
+    cells = reference.values
+    if averaged:
+        complete = [metric for metric in metrics if all(metric in cell for cell in cells)]
+        cells = [*cells, {metric: fmean(cell[metric] for cell in cells) for metric in complete}]
+    return [
+        reference.label,
+        *(number(cell[name]) if name in cell else "" for cell in cells for name in metrics),
+    ]

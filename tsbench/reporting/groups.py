@@ -1,0 +1,71 @@
+"""The runs behind one cell of a table: equal in everything but the seed."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from tsbench.reporting.metrics import Metric, Split, metric_value, scores_of
+from tsbench.reporting.tasks import Task
+from tsbench.store.code import is_outdated
+from tsbench.store.records import Failure, Result, Scores
+
+BASELINES = {"naive": "naive_mse", "seasonal naive": "seasonal_naive_mse"}
+# A baseline that is run as a model differs from its reference by rounding alone.
+_ROUNDING = 1e-5
+
+
+class Estimate(NamedTuple):
+    mean: float
+    std: float | None  # the sample standard deviation over seeds; None for one seed
+
+
+def estimate(values: list[float]) -> Estimate:
+    mean = fmean(values)
+    if len(values) == 1:
+        return Estimate(mean, None)
+    return Estimate(mean, math.hypot(*(value - mean for value in values)) / math.sqrt(len(values) - 1))
+
+
+@dataclass(eq=False)
+class Group:
+    task: Task
+    split: Split
+    results: dict[Path, Result] = field(default_factory=dict)  # those scored on the split, one a seed
+    unscored: list[Result] = field(default_factory=list)  # stopped at validation
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def status(self) -> str:
+        return "ok" if self.results else "failed" if self.failures else "val only"
+
+    @cached_property
+    def scores(self) -> dict[int, Scores]:
+        """By seed."""
+        return {run.seed: scores for run in self.results.values() if (scores := scores_of(run, self.split))}
+
+    @cached_property
+    def outdated(self) -> bool:
+        return any(is_outdated(run.code) for run in self.results.values())
+
+    def by_seed(self, metric: Metric) -> dict[int, float]:
+        """Empty where the metric is undefined, as MAPE is when every true value is zero."""
+        values = {seed: metric_value(scores, metric) for seed, scores in self.scores.items()}
+        return {seed: value for seed, value in values.items() if value is not None}
+
+    def estimate(self, metric: Metric) -> Estimate | None:
+        values = self.by_seed(metric)
+        return estimate(list(values.values())) if values else None
+
+    def cost(self, name: str) -> float:
+        return fmean(getattr(run.cost, name) for run in self.results.values())
+
+    def baseline_mse(self, baseline: str) -> float:
+        return fmean(getattr(scores, BASELINES[baseline]) for scores in self.scores.values())
+
+    def loses_to(self) -> list[str]:
+        if (mse := self.estimate("mse")) is None:
+            return []
+        return [name for name in BASELINES if mse.mean > self.baseline_mse(name) * (1 + _ROUNDING)]

@@ -1,0 +1,57 @@
+"""The metrics that a report can show, and how their numbers are written."""
+
+from typing import Literal
+
+from tsbench.store.records import Result, Scores
+
+Split = Literal["val", "test"]
+Metric = Literal["mse", "mae", "rmse", "original_mse", "original_mae", "original_rmse", "mape", "mase"]
+
+HEADINGS: dict[Metric, str] = {
+    "mse": "MSE",
+    "mae": "MAE",
+    "rmse": "RMSE",
+    "original_mse": "MSE (orig.)",
+    "original_mae": "MAE (orig.)",
+    "original_rmse": "RMSE (orig.)",
+    "mape": "MAPE %",
+    "mase": "MASE",
+}
+STANDARDISED = ("mse", "mae", "rmse")
+SPLIT_NAMES: dict[Split, str] = {"val": "validation", "test": "test"}
+
+
+def scores_of(result: Result, split: Split) -> Scores | None:
+    return result.test if split == "test" else result.val
+
+
+def metric_value(scores: Scores, metric: Metric) -> float | None:
+    return getattr(scores if metric in STANDARDISED else scores.original, metric.removeprefix("original_"))
+
+
+def number(value: float, like: float | None = None) -> str:
+    """Three decimals as in the papers, unless the size calls for another form. A spread follows its mean."""
+    size = abs(value if like is None else like)
+    if size >= 1e6 or 0 < size < 1e-3:
+        return f"{value:.2e}" if like is None else f"{value:.0e}"
+    decimals = 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 5 if 0 < size < 0.01 else 3
+    return f"{value:.{decimals}f}"
+
+
+def setting_text(value: object) -> str:
+    """A setting's value as it would be typed on the command line."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(setting_text, value))}]"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))  # 0 and 0.0 are one setting
+    return str(value)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
