@@ -65,7 +65,7 @@ class Step:
         if self.measure == "business day":
             return self.weekmask.count("1")
         if self.is_sub_daily:
-            season, length = _DAY, self._length
+            season, length = _DAY, self.microseconds
         else:
             season, length = {"day": 7, "week": 52, "month": 12}.get(self.measure, 1), self.count
         return 1 if season % length else season // length
@@ -75,7 +75,8 @@ class Step:
         return self.unit in ("second", "minute", "hour")
 
     @property
-    def _length(self) -> int:
+    def microseconds(self) -> int:
+        """Not defined for months, business days and rows."""
         return self.count * _MICROSECONDS[self.measure]
 
     def after(self, times: pd.DatetimeIndex, count: int) -> pd.DatetimeIndex:
@@ -88,7 +89,7 @@ class Step:
             raise ValueError("a series without timestamps has no later timestamps")
         times = times.as_unit("us")
         if self.is_sub_daily:
-            return pd.DatetimeIndex(times[-1] + pd.to_timedelta(steps * self._length, unit="us"))
+            return pd.DatetimeIndex(times[-1] + pd.to_timedelta(steps * self.microseconds, unit="us"))
         wall = times.tz_localize(None)
         last = wall.to_numpy()[-1]
         today = last.astype("datetime64[D]")
@@ -97,7 +98,7 @@ class Step:
         elif self.measure == "business day":
             days = np.busday_offset(today, steps, roll="backward", weekmask=self.weekmask)
         else:
-            days = today + steps * (self._length // _DAY)
+            days = today + steps * (self.microseconds // _DAY)
         return pd.DatetimeIndex(days + (last - today)).tz_localize(
             times.tz, ambiguous=np.ones(len(steps), bool), nonexistent="shift_forward"
         )
@@ -107,13 +108,13 @@ class Step:
         if self.measure == "row":
             return np.arange(len(times), dtype=np.int64)
         if self.is_sub_daily:
-            return _microseconds(times) // self._length
+            return _microseconds(times) // self.microseconds
         days = times.tz_localize(None).to_numpy().astype("datetime64[D]")
         if self.measure == "month":
             return days.astype("datetime64[M]").astype(np.int64) // self.count
         if self.measure == "business day":
             return np.busday_count(_FIRST_MONDAY, days, weekmask=self.weekmask).astype(np.int64)
-        return (days - _FIRST_MONDAY).astype(np.int64) // (self._length // _DAY)
+        return (days - _FIRST_MONDAY).astype(np.int64) // (self.microseconds // _DAY)
 
 
 def _microseconds(times: pd.DatetimeIndex) -> np.ndarray:
@@ -148,7 +149,7 @@ def _same_day_of_month(wall: pd.DatetimeIndex, months: np.ndarray) -> np.ndarray
     """For each month, the day that `wall` keeps to: a number, the last, or the first or last weekday."""
     first, last = months.astype("datetime64[D]"), (months + 1).astype("datetime64[D]") - 1
     day = wall.day.to_numpy()
-    if wall.is_month_end.all():
+    if (day == wall.days_in_month).all():
         return last
     usual = int(day.max())
     if (day == np.minimum(usual, wall.days_in_month)).all():

@@ -1,26 +1,63 @@
-"""A user's own file or DataFrame as a series."""
+"""A user's own file or DataFrame as a series. docs/data.md states the rules."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from tsbench.data.reading.files import open_table, table_of
+from tsbench.data.reading.grid import fill_from_past
+from tsbench.data.reading.interpret import interpret
+from tsbench.data.reading.options import Decimal, Gaps, Missing, Names, Options
 from tsbench.data.series import Series
-from tsbench.data.step import Step
+from tsbench.errors import UserError, did_you_mean
+
+__all__ = ["fill_from_past", "from_frame", "read_file"]
 
 
-def read_file(*, path: str) -> Series:
-    return from_frame(pd.read_csv(path), label=Path(path).name)
+def read_file(
+    *,
+    path: str,
+    sheet: str | int | None,
+    encoding: str | None,
+    separator: str | None,
+    header: int | bool | None,
+    decimal: Decimal | None,
+    missing: Missing | None,
+    time: Names | bool | None,
+    time_format: str | None,
+    dayfirst: bool | None,
+    timezone: str | None,
+    step: str | None,
+    gaps: Gaps | None,
+    series_id: Names | None,
+    series: Names | None,
+    columns: Names | None,
+    drop: Names | None,
+) -> Series:
+    """conf/dataset/file.yaml explains the options."""
+    arguments = locals()
+    options = Options(**{field.name: arguments[field.name] for field in fields(Options)})
+    file = Path(path).expanduser()
+    with _naming(str(path)):
+        return interpret(open_table(file, options), file.name, options)
 
 
-def from_frame(frame: pd.DataFrame, *, label: str) -> Series:
-    if not isinstance(frame.index, pd.DatetimeIndex):
-        frame = frame.set_index(frame.columns[0])
-    times = pd.DatetimeIndex(pd.to_datetime(frame.index)).as_unit("us").rename(None)
-    values = np.ascontiguousarray(frame.to_numpy(np.float64))
-    return Series(values, tuple(map(str, frame.columns)), times, Step.infer(times), label)
+def from_frame(frame: pd.DataFrame, *, label: str, **options: Any) -> Series:
+    """Takes any of `read_file`'s options; those about the file itself have no effect. `frame` is not changed."""
+    known = [field.name for field in fields(Options)]
+    if unknown := [name for name in options if name not in known]:
+        raise UserError(f"There is no reading option '{unknown[0]}'. {did_you_mean(unknown[0], known)}")
+    with _naming(label):
+        return interpret(table_of(frame), label, Options(**options))
 
 
-def fill_from_past(values: np.ndarray) -> np.ndarray:
-    """Each NaN becomes the latest earlier value of its column; leading NaNs stay."""
-    return pd.DataFrame(values).ffill().to_numpy(copy=True) if np.isnan(values).any() else values
+@contextmanager
+def _naming(source: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"Cannot read {source}: {error}") from error

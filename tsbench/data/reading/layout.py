@@ -1,0 +1,178 @@
+"""Where the table is among titles, units and footnotes."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tsbench.data.reading.cells import Kind, kind_of, mentions_time, missing_words, mostly
+from tsbench.data.reading.options import Options
+from tsbench.data.reading.table import Table
+from tsbench.errors import UserError
+
+SAMPLE_ROWS = 400  # the header is looked for among these
+_BODY_ROWS = 15
+_FOOTER_ROWS = 30
+_VALUES = ("number", "date", "clock")
+_SUMMARY = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: int | None  # positions among the rows
+    start: int
+    kinds: list[Kind]  # what each column mostly holds
+
+    def names(self, rows: list[list[str]], width: int) -> list[str]:
+        given = [] if self.header is None else rows[self.header]
+        return [*given, *[""] * width][:width]
+
+    def report(self, rows: list[list[str]], table: Table) -> None:
+        word = table.row_word
+        if self.header is None:
+            table.understood.append("no header")
+        elif self.header:
+            table.understood.append(f"header in {word} {self.header + 1}")
+        skipped = [n + 1 for n in range(self.start) if n != self.header and "".join(rows[n]).strip()]
+        if skipped:
+            which = f"{word} {skipped[0]}" if len(skipped) == 1 else f"{len(skipped)} {word}s"
+            table.left_out.append(f"{which} (above the data)")
+
+
+def find_layout(rows: list[list[str]], options: Options) -> Layout:
+    """The body shows which columns hold values; the data starts at the first row that fits it."""
+    missing = missing_words(options.missing)
+    filled = [n for n, row in enumerate(rows) if any(cell.strip() for cell in row)]
+    body = [rows[n] for n in middle_of_body(filled)]
+    kinds = [
+        _usual_kind([kind_of(row[column], missing) for row in body if column < len(row)])
+        for column in range(max(map(len, body), default=0))
+    ]
+    # A wide file shows as much in its first and last columns as in all of them.
+    valued = [column for column, kind in enumerate(kinds) if kind in _VALUES]
+    valued = sorted({*valued[:20], *valued[-20:]})
+    dated = next((column for column in valued if kinds[column] == "date"), None)
+
+    def tally(n: int) -> tuple[int, int, int]:
+        found = Counter(kind_of(rows[n][column], missing) for column in valued if column < len(rows[n]))
+        return sum(found[kind] for kind in _VALUES), found["missing"], found["text"]
+
+    def is_data(n: int) -> bool:
+        values, absent, text = tally(n)
+        if dated is None:
+            return not text and 2 * (values + absent) >= len(valued) and len(rows[n]) > valued[-1]
+        has_date = dated < len(rows[n]) and kind_of(rows[n][dated]) == "date"
+        return has_date and ((dated == 0 and len(rows[n]) > 1) or values > text + 1 or len(valued) == 1)
+
+    first = next((n for n in filled if is_data(n)), None) if valued else None
+    if first is None and dated is not None:
+        first = next((n for n in filled if not tally(n)[2] and tally(n)[0]), None)
+    if first is None:
+        raise UserError(
+            "no rows of numbers were found. It needs one row for each time step and one column for each "
+            "series. If it has those, name the character between the columns: dataset.separator=tab"
+        )
+    if options.header is False:
+        return Layout(None, first, kinds)
+    above = [n for n in filled if n < first]
+    header: int | None
+    if options.header is True:
+        header = _best_header(rows, above, kinds) if above else first
+    elif options.header is not None:
+        header = options.header - 1
+        if header not in filled:
+            raise UserError(f"dataset.header={options.header}: that line is empty. Lines count from 1.")
+    else:
+        header = _best_header(rows, above, kinds)
+        if header is None and dated is None and _is_numeric_header(rows[first], body, first):
+            header = first
+    if header is None:
+        return Layout(None, first, kinds)
+    # Rows of words under the header are units; a row with values is data, whatever else is wrong with it.
+    units = [n for n in above if n > header and tally(n)[2] > tally(n)[0]]
+    return Layout(header, max([header, *units]) + 1, kinds)
+
+
+def middle_of_body(positions: list[int]) -> list[int]:
+    """Rows late enough to be past any title, and early enough to be before the footnotes."""
+    end = len(positions) - min(len(positions) // 5, _FOOTER_ROWS)
+    return positions[max(end - _BODY_ROWS, end // 2) : end]
+
+
+def _usual_kind(kinds: list[Kind]) -> Kind:
+    found = Counter(kind for kind in kinds if kind not in ("blank", "missing"))
+    return found.most_common(1)[0][0] if found else "blank"
+
+
+def _best_header(rows: list[list[str]], above: list[int], kinds: list[Kind]) -> int | None:
+    """Of the rows above the data, the one that names most columns: titles and groups name few."""
+    used = [column for column, kind in enumerate(kinds) if kind != "blank"]
+
+    def merit(n: int) -> tuple[int, bool, int, int]:
+        names = {rows[n][column].strip() for column in used if column < len(rows[n])} - {""}
+        plain = [name for name in names if name[0] not in "[("]
+        words = sum(kind_of(name) == "text" for name in plain)
+        return len(plain), any(map(mentions_time, plain)), words, n
+
+    def labels_time(n: int) -> bool:
+        return any(kinds[c] == "date" and c < len(rows[n]) and mentions_time(rows[n][c]) for c in used)
+
+    wide = [n for n in above if 2 * merit(n)[0] >= len(used)]
+    best = max([n for n in wide if labels_time(n)] or wide, key=merit, default=None)
+    if best is None and above:
+        raise UserError(
+            f"line {above[-1] + 1} ('{' '.join(rows[above[-1]]).strip()[:40]}') does not name the "
+            f"{len(used)} columns below it. Give the line of the column names as dataset.header=N, or "
+            "dataset.header=false if there are none; or check dataset.separator."
+        )
+    return best
+
+
+def _is_numeric_header(row: list[str], body: list[list[str]], position: int) -> bool:
+    cells = [cell.strip() for cell in row if cell.strip()]
+    if not all(cell.isdecimal() for cell in cells) or len(set(cells)) < len(cells):
+        return False
+    below = [cell.strip() for line in body for cell in line[-len(cells) :]]
+    fractional = not any(cell.lstrip("-").isdecimal() for cell in below)
+    if cells == [str(n) for n in range(len(cells))] and (fractional or len(cells) > 2):
+        return True
+    if fractional and len(cells) > 1:
+        raise UserError(
+            f"line {position + 1} holds whole numbers above columns of fractions, so it may be names or "
+            f"data. Say which: dataset.header={position + 1} or dataset.header=false"
+        )
+    return False
+
+
+def drop_footer(table: Table) -> None:
+    """Remove empty rows, totals and footnotes from the end."""
+    frame = table.frame
+    worded = [name for name, dtype in frame.dtypes.items() if dtype.kind in "OM"]
+    filled = frame.iloc[-1:].notna().any(axis=None)
+    if not filled:
+        frame = frame.loc[: frame.last_valid_index()]
+    body = frame.iloc[: max(len(frame) - _FOOTER_ROWS, len(frame) // 2 + 1)]
+    dates = [name for name in worded[:20] if mostly(body[name], "date")]
+    leads_with_values = frame.columns[0] in worded and mostly(body.iloc[:, 0], "number")
+
+    def is_footer(row: pd.Series) -> bool:
+        if dates:
+            return all(kind_of(str(row[name])) != "date" for name in dates)
+        cells = row.dropna()
+        words = {name: cell for name, cell in cells.items() if isinstance(cell, str)}
+        if any(
+            _SUMMARY.fullmatch(cell.strip(" :")) and cell not in set(body[name])
+            for name, cell in words.items()
+        ):
+            return True
+        is_remark = leads_with_values and len(row) > 1 and len(cells) == 1 == len(words)
+        return cells.empty or (is_remark and kind_of(cells.iloc[0], missing_words(None)) == "text")
+
+    end = len(frame)
+    while end > len(body) and is_footer(frame.iloc[end - 1]):
+        end -= 1
+    if len(footer := frame.iloc[end:].dropna(how="all")):
+        first_cell = str(footer.iloc[0].dropna().iloc[0])[:30]
+        table.left_out.append(f"the end from {table.row_word} {footer.index[0]} ('{first_cell}')")
+    table.frame = frame.iloc[:end]

@@ -1,0 +1,106 @@
+"""Columns of text as numbers, with the decimal mark taken from evidence and never from a guess."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from tsbench.data.reading.cells import bare_number, missing_words
+from tsbench.data.reading.options import Decimal, Options
+from tsbench.data.reading.table import Table
+from tsbench.errors import UserError
+
+
+def _written_with(decimal: str, group: str) -> re.Pattern[str]:
+    whole = rf"\d*|[1-9]\d{{0,2}}([{group}]\d{{2,3}})*[{group}]\d{{3}}"  # groups of two are Indian
+    return re.compile(rf"[-+]?(({whole})([{decimal}]\d*)?(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+
+
+_FORMS: dict[Decimal, re.Pattern[str]] = {"point": _written_with(".", ","), "comma": _written_with(",", ".")}
+_TO_PLAIN = {"point": str.maketrans("", "", ","), "comma": str.maketrans(",", ".", ".")}
+_ENOUGH_TO_TELL = 50
+
+
+def decimal_shown_by(cells: Iterable[str]) -> Decimal | None:
+    """The mark that most of the telling cells need: 1,5 and 1.234,5 tell, 1,234 and 12 do not."""
+    votes: Counter[Decimal] = Counter()
+    for number in filter(None, map(bare_number, cells)):
+        fitting = [decimal for decimal, form in _FORMS.items() if form.fullmatch(number)]
+        if len(fitting) == 1:
+            votes[fitting[0]] += 1
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def settle_marks(numbers: list[str], where: str) -> Decimal:
+    """For numbers that all fit both marks, such as 987 and 1,234.
+
+    Decimals written without trailing zeros would show one or two places now and then, so bare whole
+    numbers beside many groups of exactly three digits mean thousands.
+    """
+    marked = [number for number in numbers if "," in number or "." in number]
+    if not marked:
+        return "point"
+    if len(set(marked)) >= _ENOUGH_TO_TELL and len(marked) < len(numbers):
+        return "point" if "," in marked[0] else "comma"
+    raise UserError(
+        f"in {where}, '{marked[0]}' may have a decimal mark or a thousands separator. "
+        "Name the decimal mark: dataset.decimal=point or dataset.decimal=comma"
+    )
+
+
+def to_numbers(table: Table, name: str, options: Options, *, required: bool = False) -> np.ndarray | None:
+    """The column as float64, or None if it holds text. Numbers with a few stray words are an error."""
+    column = table.frame[name]
+    if column.dtype.kind in "fiub":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    codes, distinct = pd.factorize(column.astype(object))
+    missing = missing_words(options.missing) | {""}
+    values = np.full(len(distinct) + 1, np.nan)  # code -1, an empty cell, lands on the extra NaN
+    written: dict[int, str] = {}
+    stray: list[int] = []
+    stored = 0
+    for code, cell in enumerate(distinct):
+        if pd.api.types.is_number(cell):
+            values[code], stored = cell, stored + 1
+        elif (text := str(cell).strip()).lower() in missing:
+            continue
+        elif (number := bare_number(text)) is None:
+            stray.append(code)
+        else:
+            written[code] = number
+    if (
+        not required
+        and len(stray) >= stored + len(written)
+        and 2 * np.isin(codes, stray).sum() > np.isin(codes, [*stray, *written]).sum()
+    ):
+        return None
+    if written:
+        decimal = options.decimal or _decimal_of(list(written.values()), table, name)
+        plain = {
+            code: number.translate(_TO_PLAIN[decimal])
+            for code, number in written.items()
+            if _FORMS[decimal].fullmatch(number)
+        }
+        if not plain and not stored and not required and not options.decimal:
+            return None  # version numbers, addresses
+        stray += written.keys() - plain.keys()
+        values[list(plain)] = pd.to_numeric(pd.Series(list(plain.values()), dtype=object))
+    if stray:
+        cell = str(distinct[min(stray)]).strip()[:40]
+        raise UserError(
+            f"{table.place(int(np.argmax(codes == min(stray))))}, column '{name}': '{cell}' is not a number"
+            + (f" with a decimal {decimal} (see dataset.decimal)" if min(stray) in written else "")
+            + f". Correct it, count it as missing with \"dataset.missing=['{cell}']\", "
+            f"or leave the column out with \"dataset.drop=['{name}']\"."
+        )
+    return values[codes]
+
+
+def _decimal_of(numbers: list[str], table: Table, name: str) -> Decimal:
+    if decimal := decimal_shown_by(numbers) or table.decimal:
+        return decimal
+    if not any("," in number for number in numbers):
+        return "point"
+    return settle_marks(numbers, f"column '{name}'")

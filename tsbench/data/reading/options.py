@@ -1,0 +1,36 @@
+"""What a user can settle about a table. None always means "work it out"; docs/data.md has the rules."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Names = str | int | list[str | int]
+Missing = str | int | float | list[str | int | float]
+Decimal = Literal["point", "comma"]
+Gaps = Literal["fill", "ignore"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    sheet: str | int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: int | bool | None = None
+    decimal: Decimal | None = None
+    missing: Missing | None = None
+    time: Names | bool | None = None
+    time_format: str | None = None
+    dayfirst: bool | None = None
+    timezone: str | None = None
+    step: str | None = None
+    gaps: Gaps | None = None
+    series_id: Names | None = None
+    series: Names | None = None
+    columns: Names | None = None
+    drop: Names | None = None
+
+
+def as_list(option: Names | Missing | None) -> list[str]:
+    """One name or several, as text: the command line turns `3` into a number."""
+    if option is None:
+        return []
+    return [str(item) for item in option] if isinstance(option, list | tuple) else [str(option)]

@@ -1,0 +1,61 @@
+"""Named columns on their way to becoming a series, and the account of what was done to them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from tsbench.data.reading.options import Decimal, Names, as_list
+from tsbench.errors import UserError, did_you_mean
+
+
+@dataclass
+class Table:
+    frame: pd.DataFrame  # indexed by the number that the user sees in an editor
+    row_word: str = "row"
+    decimal: Decimal | None = None  # the decimal mark, where the file has shown it
+    unnamed: frozenset[str] = frozenset()  # columns called by their position, for want of a name
+    understood: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def name_columns(self, names: Sequence[str]) -> None:
+        """A blank name becomes the column's position; a repeated one gets .1, .2 and so on."""
+        tidy = [" ".join(name.split()) for name in names]
+        given = set(tidy)
+        unique: dict[str, bool] = {}
+        for position, name in enumerate(tidy):
+            stem = name or (f"column {position}" if str(position) in given else str(position))
+            candidate, copies = stem, 0
+            while candidate in unique or (copies and candidate in given):
+                copies += 1
+                candidate = f"{stem}.{copies}"
+            unique[candidate] = not name
+        self.frame = self.frame.set_axis(list(unique), axis="columns")
+        self.unnamed = frozenset(name for name, blank in unique.items() if blank)
+
+    def place(self, position: int) -> str:
+        return f"{self.row_word} {self.frame.index[position]}"
+
+    def find(self, names: Names | None, option: str) -> list[str]:
+        return find_names(names, list(self.frame.columns), option, "column")
+
+
+def find_names(names: Names | None, known: list[str], option: str, noun: str) -> list[str]:
+    """The known spelling of each name. Letter case matters only where it tells two names apart."""
+    exact, folded = set(known), {name.casefold(): name for name in known}
+    found = []
+    for name in as_list(names):
+        if name not in exact and name.casefold() not in folded:
+            raise UserError(f"dataset.{option}: there is no {noun} '{name}'. {did_you_mean(name, known)}")
+        found.append(name if name in exact else folded[name.casefold()])
+    return list(dict.fromkeys(found))
+
+
+def listed(items: Iterable[str], most: int = 8) -> str:
+    items = list(items)
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

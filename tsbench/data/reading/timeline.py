@@ -1,0 +1,261 @@
+"""Which columns tell the time of a row, and what that time is."""
+
+import re
+import zoneinfo
+
+import numpy as np
+import pandas as pd
+
+from tsbench.data.reading import dates
+from tsbench.data.reading.cells import CLOCK, MONTHS, mentions_time, mostly, names_time, sample_of, words_of
+from tsbench.data.reading.numbers import to_numbers
+from tsbench.data.reading.options import Options
+from tsbench.data.reading.table import Table, counted
+from tsbench.errors import UserError, did_you_mean
+
+_PART_NAMES = {
+    "year": ("year", "yr", "yyyy", "jahr"),
+    "quarter": ("quarter", "qtr"),
+    "month": ("month", "mo", "mon", "monat"),
+    "day": ("day", "dy", "tag", "dayofmonth"),
+    "doy": ("doy", "dayofyear"),
+    "hour": ("hour", "hr", "hourending", "stunde"),
+    "minute": ("minute",),
+    "second": ("second",),
+}
+_PARTS = {alias: part for part, aliases in _PART_NAMES.items() for alias in aliases}
+_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+
+
+def take_times(table: Table, options: Options) -> pd.Index | None:
+    """Remove the time columns from the table and return a time for each row that is left.
+
+    The result holds plain numbers where the file only counts steps, and is None where it has no time.
+    """
+    if options.time is False:
+        return None
+    named = [] if isinstance(options.time, bool) else table.find(options.time, "time")
+    names = named or _time_columns(table, options)
+    if not names:
+        return None
+    _drop_timeless_rows(table, names)
+    parts = {} if options.time_format else _parts_among(names)
+    offsets = None
+    times: pd.Index
+    if "year" in parts:
+        times = _from_parts(table, parts, options)
+        clocks = [name for name in names if name not in parts.values()]
+    else:
+        main, *clocks = names
+        if options.time_format and "%" in options.time_format:
+            texts = [_as_text(table.frame[name]) for name in names]
+            table.frame[main], clocks = texts[0].str.cat(texts[1:], sep=" ") if clocks else texts[0], []
+        times, offsets = _from_one_column(table, main, options)
+    source = " + ".join(f"'{name}'" for name in names)
+    if isinstance(times, pd.DatetimeIndex):
+        for name in clocks:
+            times = times + pd.to_timedelta(_seconds_into_day(table, name, options), unit="s")
+        times = _in_zone(times.as_unit("us").rename(None), offsets, table, options.timezone)
+        table.understood.append(f"time from {source}" + (f" in {times.tz}" if times.tz else ""))
+    else:
+        table.understood.append(f"order from {source}")
+    table.frame = table.frame.drop(columns=names)
+    return times
+
+
+def _time_columns(table: Table, options: Options) -> list[str]:
+    frame = table.frame.drop(columns=table.find(options.drop, "drop"))
+    worded = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind in "OMm"]
+    clocks = [name for name in worded if _holds_clocks(frame[name])]
+    dated = [name for name in worded if name not in clocks and mostly(frame[name], "date")]
+    parts = _parts_among(list(frame.columns))
+    if dated:
+        # Of "issued" and "valid for", or of local time and UTC, the one that tells most rows apart.
+        main = max(dated, key=lambda name: (frame[name].nunique(), names_time(name)))
+    else:
+        candidates = [name for name in frame.columns if name not in clocks and _counts_time(frame[name])]
+        if "year" in parts and (len(parts) > 1 or not candidates) and _holds_years(frame[parts["year"]]):
+            return [*parts.values(), *(clocks[:1] if "hour" not in parts else [])]
+        if not candidates:
+            return []
+        main = max(candidates, key=names_time)
+    if any(re.search(r"\d:\d\d", re.sub(r"00:00(:00)?", "", cell)) for cell in sample_of(frame[main])):
+        return [main]
+    if not frame[main].dropna().duplicated().any():
+        return [main, *filter(mentions_time, clocks)][:2]
+    hours = [parts[part] for part in _SECONDS if part in parts and "hour" in parts]
+    numeric_clocks = [name for name in frame.columns if name != main and words_of(name) == ["time"]]
+    return [main, *(sorted(clocks, key=mentions_time, reverse=True)[:1] or hours or numeric_clocks)]
+
+
+def _parts_among(names: list[str]) -> dict[str, str]:
+    keys = {"".join(words_of(name)): name for name in reversed(names)}
+    return {_PARTS[key]: keys[key] for key in _PARTS if key in keys}
+
+
+def _holds_clocks(column: pd.Series) -> bool:
+    if column.dtype.kind == "m" or mostly(column, "clock"):
+        return True
+    # 18.00.00 has the shape of a date, but no month or day is 00.
+    cells = sample_of(column)
+    return all(map(CLOCK.fullmatch, cells)) and any(re.fullmatch(r"\d+\.00\.\d\d", cell) for cell in cells)
+
+
+def _holds_years(column: pd.Series) -> bool:
+    return bool(pd.to_numeric(column.dropna(), errors="coerce").between(1000, 2999).mean() > 0.5)
+
+
+def _counts_time(column: pd.Series) -> bool:
+    """A column called "date" is the time. One called "time" or "t" may be a measurement, unless it only runs on."""
+    name = str(column.name)
+    if names_time(name):
+        return bool(column.notna().any())
+    if name.lower() not in ("t", "step", "period", "month", "day", "week") and not mentions_time(name):
+        return False
+    numbers = pd.to_numeric(column, errors="coerce").dropna().to_numpy(np.float64)
+    if not len(numbers):
+        return words_of(name) == ["time"] and bool(column.notna().any())
+    moves = np.diff(numbers)
+    moves = moves[moves != 0]
+    if len(moves) == 0 or abs(np.sign(moves).mean()) < 0.95:
+        return False
+    # Running totals, such as hours in operation, rise too, but unevenly.
+    return bool(np.isclose(moves, np.median(moves), rtol=0.1).mean() > 0.7)
+
+
+def _drop_timeless_rows(table: Table, names: list[str]) -> None:
+    timeless = table.frame[names].isna().any(axis="columns").to_numpy()
+    if not timeless.any():
+        return
+    has_values = table.frame[timeless].drop(columns=names).notna().any(axis="columns")
+    if has_values.any():
+        raise UserError(
+            f"{table.row_word} {has_values.idxmax()} has values but no time in '{' + '.join(names)}' "
+            f"({counted(int(has_values.sum()), 'such row')}). Fill it in, or delete the row."
+        )
+    table.frame = table.frame[~timeless]
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    is_whole = column.dtype.kind == "f" and (column % 1 == 0).all()
+    return (column.astype("int64") if is_whole else column).astype(str)
+
+
+def _from_one_column(table: Table, name: str, options: Options) -> tuple[pd.Index, pd.TimedeltaIndex | None]:
+    column = table.frame[name]
+    if column.dtype.kind == "M":
+        return pd.DatetimeIndex(column), None
+    if "%" in (options.time_format or "") or not mostly(column, "number"):
+        return dates.parse_text(table, name, options)
+    if options.time_format not in (None, "unix", "excel"):
+        raise UserError("dataset.time_format takes unix, excel or a strftime format such as %Y%m%d.")
+    numbers = _complete_numbers(table, name, options)
+    if parsed := dates.parse_numbers(numbers, name, options.time_format):
+        table.understood.append(f"dates as {parsed[1]}")
+        return parsed[0], None
+    return pd.Index(numbers), None
+
+
+def _complete_numbers(table: Table, name: str, options: Options) -> np.ndarray:
+    numbers = to_numbers(table, name, options, required=True)
+    assert numbers is not None
+    if (absent := ~np.isfinite(numbers)).any():
+        raise UserError(
+            f"{table.place(int(absent.argmax()))} has no time in '{name}'. Fill it in or delete it."
+        )
+    return numbers
+
+
+def _from_parts(table: Table, parts: dict[str, str], options: Options) -> pd.DatetimeIndex:
+    def numbers(part: str, absent: int) -> np.ndarray:
+        if part not in parts:
+            return np.full(len(table.frame), absent)
+        column = table.frame[parts[part]]
+        if part == "month" and mostly(column, "text"):
+            by_name = {month: number for number, month in enumerate(MONTHS, 1)}
+            return column.astype(str).str.strip().str[:3].str.lower().map(by_name).to_numpy(np.float64)
+        if part == "quarter" and mostly(column, "text"):
+            return pd.to_numeric(column.astype(str).str.strip("Qq "), errors="coerce").to_numpy(np.float64)
+        return _complete_numbers(table, parts[part], options)
+
+    if "month" in parts:
+        month, day, later_days = numbers("month", 1), numbers("day", 1), 0 * numbers("year", 0)
+    else:
+        month, day = 3 * numbers("quarter", 1) - 2, np.ones(len(table.frame))
+        later_days = numbers("doy" if "doy" in parts else "day", 1) - 1
+    fields = pd.DataFrame({"year": numbers("year", 0), "month": month, "day": day})
+    days = pd.DatetimeIndex(pd.to_datetime(fields, errors="coerce"))
+    if (bad := days.isna() | (fields % 1 != 0).any(axis="columns").to_numpy()).any():
+        raise UserError(
+            f"{table.place(int(bad.argmax()))}: the columns {', '.join(parts.values())} do not make a date. "
+            "Correct them, name the time columns with dataset.time, or set dataset.time=false."
+        )
+    seconds = 86_400 * later_days + sum(length * numbers(part, 0) for part, length in _SECONDS.items())
+    return days + pd.to_timedelta(seconds, unit="s")
+
+
+def _seconds_into_day(table: Table, name: str, options: Options) -> np.ndarray:
+    column = table.frame[name]
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds().to_numpy()
+    if mostly(column, "number"):
+        numbers = _complete_numbers(table, name, options)
+        part = next(iter(_parts_among([name])), "hour")
+        if part in ("minute", "second"):
+            return numbers * _SECONDS[part]
+        if 0 < numbers.max() < 1:  # a spreadsheet's fraction of a day
+            return np.round(numbers * 86_400)
+        if numbers.max() <= 24 and (numbers * 4 % 1 == 0).all():
+            return numbers * 3600
+        if 100 <= numbers.max() <= 2400 and (numbers % 100 < 60).all() and (numbers % 1 == 0).all():
+            return numbers // 100 * 3600 + numbers % 100 * 60
+    codes, distinct = pd.factorize(column.astype(str))
+    seconds = np.empty(len(distinct))
+    for code, cell in enumerate(distinct):
+        clock = CLOCK.fullmatch(cell.strip())
+        if not clock or int(clock[1]) > 24 or int(clock[2]) > 59:
+            raise UserError(
+                f"{table.place(int(np.argmax(codes == code)))}, column '{name}': '{cell}' is not a time of "
+                "day such as 13:30. Correct it, or use dataset.time and dataset.time_format."
+            )
+        hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm") if clock[4] else int(clock[1])
+        seconds[code] = 3600 * hour + 60 * int(clock[2]) + float(clock[3] or 0)
+    return seconds[codes]
+
+
+def _in_zone(
+    times: pd.DatetimeIndex, offsets: pd.TimedeltaIndex | None, table: Table, zone: str | None
+) -> pd.DatetimeIndex:
+    """Offsets become UTC whether or not they vary, so that a winter file and a later one agree."""
+    if zone is not None and zone not in (known := zoneinfo.available_timezones()):
+        raise UserError(f"dataset.timezone={zone} is not a time zone. {did_you_mean(zone, sorted(known))}")
+    wall = times.tz_localize(None)
+    if offsets is not None:
+        times = (wall - offsets).tz_localize("UTC")
+    if zone is not None:
+        times = times.tz_convert(zone) if times.tz else _localize(times, zone, table)
+        wall = times.tz_localize(None)
+    if times.tz is None:
+        return times
+    # Rows that follow the wall clock (every midnight, every six hours) are uneven in UTC.
+    on_wall, in_utc = (np.unique(np.diff(np.unique(t.to_numpy("int64")))) for t in (wall, times))
+    if len(on_wall) and on_wall[0] > 3_600_000_000:
+        is_daily_text = on_wall[0] >= 86_400_000_000 and offsets is not None and len(on_wall) <= len(in_utc)
+        if is_daily_text or len(on_wall) < len(in_utc):
+            return wall
+    return times
+
+
+def _localize(wall: pd.DatetimeIndex, zone: str, table: Table) -> pd.DatetimeIndex:
+    """In the hour that comes twice, the earlier row is summer time."""
+    newest_first = len(wall) > 1 and wall[0] > wall[-1]
+    copies = pd.Series(wall).groupby(wall)
+    is_summer = 2 * copies.cumcount(ascending=not newest_first) < copies.transform("size")
+    times = wall.tz_localize(zone, ambiguous=is_summer.to_numpy(), nonexistent="NaT")
+    if times.hasnans:
+        position = int(times.isna().argmax())
+        raise UserError(
+            f"{table.place(position)}: {wall[position]} does not exist in {zone}, whose clocks skip it. "
+            "If the file ignores daylight saving, leave dataset.timezone out."
+        )
+    return times
