@@ -6,14 +6,20 @@ from pathlib import Path
 from typing import Literal
 
 from tsbench.errors import UserError
-from tsbench.reporting.comparison import comparison_table
+from tsbench.reporting.charts import report_page
+from tsbench.reporting.export import as_csv, as_json
 from tsbench.reporting.grid import arrange, choose_split
-from tsbench.reporting.metrics import Metric
+from tsbench.reporting.metrics import HEADINGS, Metric
+from tsbench.reporting.published import citation
+from tsbench.reporting.references import Beside, published_beside
 from tsbench.reporting.render import render
+from tsbench.reporting.report import Comparison
+from tsbench.reporting.score_files import ScoreFiles
 from tsbench.reporting.selection import check_setting, select
+from tsbench.reporting.significance import against_best
 from tsbench.reporting.terminal import PLAIN, stdout_screen
 from tsbench.store.atomic import write_text
-from tsbench.store.records import find_runs
+from tsbench.store.records import Runs, find_runs
 
 
 @dataclass
@@ -32,20 +38,63 @@ class Options:
 
 
 def run(options: Options, where: dict[str, list[object]]) -> int:
-    if options.format == "json" or options.published or options.cost or options.significance:
-        raise UserError("format=json, published, cost and significance are not built yet.")
+    _check(options)
+    runs = _chosen_runs(options, where)
+    files = ScoreFiles()
+    metrics = list(dict.fromkeys(options.metrics))
+    comparisons = [
+        Comparison(
+            block,
+            metrics,
+            published=published_beside(block, options.published) if options.published else Beside(),
+            significance=against_best(block, metrics, files) if options.significance else [],
+            with_cost=options.cost,
+        )
+        for block in arrange(runs, choose_split(runs, options.split), options.columns)
+    ]
+    text = _text(comparisons, options, runs, files)
+    for message in files.damaged.values():
+        print(message, file=sys.stderr)
+    if options.out:
+        write_text(Path(options.out).expanduser(), text)
+        print(f"Wrote {options.out}", file=sys.stderr)
+    else:
+        sys.stdout.write(text)
+    return 0
+
+
+def _check(options: Options) -> None:
+    if not options.metrics:
+        raise UserError(f"metrics is empty. Choose from: {', '.join(HEADINGS)}.")
+    if options.published and options.published != "auto":
+        citation(options.published)  # refuses an unknown table
+    if options.out and Path(options.out).expanduser().is_dir():
+        raise UserError(f"out={options.out} is a folder. Give the name of a file.")
+
+
+def _chosen_runs(options: Options, where: dict[str, list[object]]) -> Runs:
     runs = find_runs(Path(options.output_dir).expanduser())
     for message in runs.damaged:
         print(message, file=sys.stderr)
     if not runs.results and not runs.failures:
-        raise UserError(f"There are no runs below {options.output_dir}. Train one, or set output_dir.")
+        raise UserError(
+            f"There are no runs to report below {options.output_dir}. Train one, or set output_dir."
+        )
     runs = select(runs, where, [field.name for field in fields(Options)])
     check_setting(runs, options.columns)
-    blocks = arrange(runs, choose_split(runs, options.split), options.columns)
-    tables = [comparison_table(block, options.metrics) for block in blocks]
-    text = render(tables, options.format, PLAIN if options.out else stdout_screen())
-    if options.out:
-        write_text(Path(options.out).expanduser(), text)
-    else:
-        sys.stdout.write(text)
-    return 0
+    if options.split == "test" and choose_split(runs, "auto") == "val":
+        raise UserError("None of these runs has a test score: they ran with score_test=false. Use split=val.")
+    return runs
+
+
+def _text(comparisons: list[Comparison], options: Options, runs: Runs, files: ScoreFiles) -> str:
+    match options.format:
+        case "json":
+            return as_json(comparisons, [*runs.damaged, *files.damaged.values()])
+        case "csv":
+            return as_csv(comparisons)
+        case "html":
+            return report_page(comparisons, files, runs.damaged)
+        case other:
+            tables = [table for comparison in comparisons for table in comparison.tables()]
+            return render(tables, other, PLAIN if options.out else stdout_screen())

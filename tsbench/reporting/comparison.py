@@ -62,10 +62,19 @@ def comparison_table(
     for references in (_baselines(block, metrics), published):
         rules.add(len(body))
         body += [_reference_line(reference, metrics, averaged) for reference in references]
-    legend = [footnotes.legend(block, ranked)] if seeds > 1 or ranked or _uneven(block, seeds) else []
-    return Table(
-        _title(block, metrics), header, body, [*legend, *footnotes.caveats(block), *notes], rules=rules
+    table = Table(
+        _title(block, metrics),
+        header,
+        body,
+        [*footnotes.seeds_note(block), *footnotes.caveats(block), *notes],
     )
+    table.rules = rules
+    if ranked:
+        table.bold_means = (
+            "best of its column" if len(block.contests()) > 1 or averaged else "best of the table"
+        )
+        table.underline_means = "runner-up"
+    return table
 
 
 def pivot_header(block: Block, names: Sequence[str], more: Sequence[str] = ()) -> list[list[Entry]]:
@@ -73,17 +82,16 @@ def pivot_header(block: Block, names: Sequence[str], more: Sequence[str] = ()) -
     headings = [f"{block.pivot} {column.heading}" for column in block.columns] + list(more)
     return [
         [Entry(), *(Entry(heading, span=len(names)) for heading in headings)],
-        [Entry("model"), *(Entry(name) for _ in headings for name in names)],
+        [
+            Entry("settings" if block.pivot == "model" else "model"),
+            *(Entry(name) for _ in headings for name in names),
+        ],
     ]
 
 
 def absent(group: Group | None, width: int) -> Line:
     """Says why a cell has no numbers."""
     return [group.status if group else MISSING] + [""] * (width - 1)
-
-
-def _uneven(block: Block, seeds: int) -> bool:
-    return any(len(group.results) not in (0, seeds) for _, _, group in block.cells())
 
 
 def _title(block: Block, metrics: Sequence[Metric]) -> str:
@@ -119,18 +127,15 @@ def _entry(error: Estimate | None, place: int | None, marks: str = "") -> Entry:
 
 
 def _baselines(block: Block, metrics: Sequence[Metric]) -> list[Reference]:
-    contests = {contest[0].task: contest for contest in block.contests()}
-    if not contests or not {"mse", "rmse"} & set(metrics):
+    if not block.contests() or not {"mse", "rmse"} & set(metrics):
         return []
-    references = []
-    for name in BASELINES:
-        values: list[dict[Metric, float]] = []
-        for column in block.columns:
-            # The errors differ between cells only if their seasonal periods do: show the hardest to beat.
-            errors = [group.baseline_mse(name) for group in contests.get(column.task, [])]
-            values.append({"mse": min(errors), "rmse": math.sqrt(min(errors))} if errors else {})
-        references.append(Reference(f"{name} (reference)", values))
-    return references
+    return [
+        Reference(
+            f"{name} (reference)",
+            [{} if mse is None else {"mse": mse, "rmse": math.sqrt(mse)} for mse in block.baseline_mse(name)],
+        )
+        for name in BASELINES
+    ]
 
 
 def _reference_line(reference: Reference, metrics: Sequence[Metric], averaged: bool) -> list[Entry | str]:

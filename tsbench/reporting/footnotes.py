@@ -17,14 +17,12 @@ def usual_seed_count(block: Block) -> int:
     return max(counts, key=lambda count: (counts[count], count), default=0)
 
 
-def legend(block: Block, ranked: bool) -> str:
+def seeds_note(block: Block) -> list[str]:
     usual = usual_seed_count(block)
     text = "One seed" if usual == 1 else f"Mean ± standard deviation over {usual} seeds"
     if any(len(group.results) not in (0, usual) for _, _, group in block.cells()):
-        text += ", or as many as shown in brackets"
-    if ranked:
-        text += f". The best {'of the table' if len(block.contests()) == 1 else 'of each column'} is marked"
-    return text + "."
+        return [f"{text}, or as many as shown in brackets."]
+    return [f"{text}."] if usual > 1 else []
 
 
 def caveats(block: Block) -> list[str]:

@@ -57,6 +57,13 @@ class Block:
                 by_task[group.task].append(group)
         return list(by_task.values())
 
+    def baseline_mse(self, name: str) -> list[float | None]:
+        """One a column. It differs between equals only with their seasonal period: the lowest is given."""
+        errors = {
+            cells[0].task: min(group.baseline_mse(name) for group in cells) for cells in self.contests()
+        }
+        return [errors.get(column.task) for column in self.columns]
+
 
 class _Run(NamedTuple):
     folder: Path
@@ -102,12 +109,7 @@ def _block(heading: str, runs: list[_Run], split: Split, pivot: str) -> Block:
         cells = _grouped(by_row[key], lambda run: run.column)
         groups = [_group(cells[column], split) if column in cells else None for column in column_keys]
         table_rows.append(Row(rows.row_label(key, records, shared), key, rows.is_pretrained(records), groups))
-    kept = sum(
-        len(group.results) + len(group.unscored) + len(group.failures)
-        for row in table_rows
-        for group in row.groups
-        if group
-    )
+    kept = sum(len(group.records) for row in table_rows for group in row.groups if group)
     return Block(heading, split, pivot, columns, table_rows, shared, split_by, len(runs) - kept)
 
 

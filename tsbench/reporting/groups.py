@@ -41,6 +41,14 @@ class Group:
     def status(self) -> str:
         return "ok" if self.results else "failed" if self.failures else "val only"
 
+    @property
+    def records(self) -> list[Result | Failure]:
+        return [*self.results.values(), *self.unscored, *self.failures]
+
+    @property
+    def windows(self) -> int:
+        return next(iter(self.scores.values())).windows
+
     @cached_property
     def scores(self) -> dict[int, Scores]:
         """By seed."""
@@ -58,6 +66,9 @@ class Group:
     def estimate(self, metric: Metric) -> Estimate | None:
         values = self.by_seed(metric)
         return estimate(list(values.values())) if values else None
+
+    def mean(self, metric: Metric) -> float:
+        return fmean(self.by_seed(metric).values())
 
     def cost(self, name: str) -> float:
         return fmean(getattr(run.cost, name) for run in self.results.values())

@@ -38,7 +38,7 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"r
 
 
 def latex_table(table: Table) -> str:
-    labels = min(table.label_columns, table.width)
+    alignment = "".join("l" if left else "r" for left in table.left_aligned())
     lines = [
         r"% Needs \usepackage{booktabs} and \usepackage{graphicx}.",
         r"\begin{table}[htbp]",
@@ -46,7 +46,7 @@ def latex_table(table: Table) -> str:
         *([rf"\caption{{{_escape(table.title)}}}", r"\smallskip"] if table.title else []),
         r"\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{'l' * labels}{'r' * (table.width - labels)}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
     ]
     for line in table.header_entries():
@@ -56,8 +56,8 @@ def latex_table(table: Table) -> str:
             lines.append(r"\midrule")
         lines.append(_row(line))
     lines += [r"\bottomrule", r"\end{tabular}}"]
-    if table.footnotes:
-        notes = [rf"{_escape(note)}\par" for note in table.footnotes]
+    if table.notes():
+        notes = [rf"{_escape(note)}\par" for note in table.notes()]
         lines += [r"\par\smallskip", r"{\footnotesize\raggedright", *notes, "}"]
     return "\n".join([*lines, r"\end{table}", ""])
 
@@ -90,8 +90,9 @@ def _escape(text: str) -> str:
 def _character(char: str) -> str:
     if char in _COMMANDS or char.isascii():
         return _COMMANDS.get(char, char)
-    letter, *marks = unicodedata.normalize("NFD", char)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return rf"\{_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", char)
+    letter, accent = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
+        return rf"\{_ACCENTS[accent]}{{{letter}}}"
     # pdflatex stops at a character that its fonts lack.
     return f"(U+{ord(char):04X})"

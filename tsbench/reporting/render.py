@@ -36,6 +36,7 @@ def render(tables: Sequence[Table], format: Format, screen: Screen = PLAIN) -> s
 
 def html_table(table: Table) -> str:
     """The grid and its footnotes; the title is left to the section that holds it."""
+    left = table.left_aligned()
 
     def row(entries: list[Entry], tag: str, ruled: bool = False) -> str:
         cells, column = [], 0
@@ -44,7 +45,7 @@ def html_table(table: Table) -> str:
             text = f"<b>{text}</b>" if entry.bold else text
             text = f"<u>{text}</u>" if entry.underline else text
             text += f"<small>{html.escape(entry.suffix)}</small>" if entry.suffix else ""
-            attributes = ' class="label"' if column < table.label_columns else ""
+            attributes = ' class="left"' if left[column] and entry.span == 1 else ""
             attributes += f' colspan="{entry.span}"' if entry.span > 1 else ""
             cells.append(f"<{tag}{attributes}>{text}</{tag}>")
             column += entry.span
@@ -52,7 +53,7 @@ def html_table(table: Table) -> str:
 
     header = "".join(row(line, "th") for line in table.header_entries())
     body = "".join(row(line, "td", index in table.rules) for index, line in enumerate(table.body_entries()))
-    notes = "".join(f'<p class="note">{html.escape(note)}</p>\n' for note in table.footnotes)
+    notes = "".join(f'<p class="note">{html.escape(note)}</p>\n' for note in table.notes())
     return f'<div class="wide"><table>\n<thead>{header}</thead>\n<tbody>{body}</tbody></table></div>\n{notes}'
 
 
@@ -65,13 +66,13 @@ def _markdown_table(table: Table) -> str:
 
     grid = [
         [_escape_markdown(name) for name in table.flat_header()],
-        [":--" if column < table.label_columns else "--:" for column in range(table.width)],
+        [":--" if left else "--:" for left in table.left_aligned()],
         *([cell(entry) for entry in line] for line in table.body_entries()),
     ]
     paragraphs = [
         f"### {_escape_markdown(table.title)}" if table.title else "",
         "\n".join(f"| {' | '.join(cells)} |" for cells in grid),
-        "\n".join(f"- {_escape_markdown(note)}" for note in table.footnotes),
+        "\n".join(f"- {_escape_markdown(note)}" for note in table.notes()),
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 

@@ -11,6 +11,7 @@ from itertools import accumulate
 from tsbench.reporting.table import Entry, Table, one_line
 
 _GAP = 2
+_FLANKS = 4  # a rule and a space on each side of a heading that covers several columns
 _BOLD, _DIM, _UNDERLINE = "1", "2", "4"
 _NOTE_WIDTH = 110
 
@@ -36,7 +37,7 @@ def terminal_table(table: Table, screen: Screen) -> str:
     lines = [layout.style(one_line(table.title), _BOLD)] if table.title else []
     for panel in layout.panels():
         lines += layout.draw(panel)
-    for note in table.footnotes:
+    for note in table.notes(screen.styled):
         wrapped = textwrap.wrap(
             one_line(note),
             min(screen.width or _NOTE_WIDTH, _NOTE_WIDTH),
@@ -66,7 +67,8 @@ class _Layout:
         for line in reversed(self.header):
             for start, entry in line.items():
                 room = self.values[start] if entry.span == 1 else self._room(range(start, start + entry.span))
-                self.values[start] += max(0, _cells(entry.text) - room)
+                needed = _cells(entry.text) + (_FLANKS if entry.span > 1 and entry.text else 0)
+                self.values[start] += max(0, needed - room)
 
     def panels(self) -> list[list[int]]:
         """The columns, divided to fit the screen without cutting through a header."""
@@ -105,10 +107,10 @@ class _Layout:
             return text + " " * spare
         if entry.span == 1:
             return " " * (spare - self.suffixes[column]) + text + " " * self.suffixes[column]
-        if text and spare >= 4:
-            left = spare // 2 - 1
-            return f"{self.style('─' * left, _DIM)} {text} {self.style('─' * (spare - left - 2), _DIM)}"
-        return " " * (spare // 2) + text + " " * (spare - spare // 2)
+        if not text:
+            return " " * spare
+        left = spare // 2 - 1
+        return f"{self.style('─' * left, _DIM)} {text} {self.style('─' * (spare - left - 2), _DIM)}"
 
     def _value(self, column: int, entry: Entry) -> str:
         codes = [_BOLD] * entry.bold + [_UNDERLINE] * entry.underline

@@ -1,0 +1,98 @@
+import csv
+import io
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+
+from tsbench.reporting.render import render
+from tsbench.reporting.table import Entry, Table
+from tsbench.reporting.terminal import Screen
+
+NAMES = ["<b>&_%", "$x$", "a|b", "=1+1", "[1]", "*", "\\input{x}", "#~^", "é電"]
+AWKWARD = Table("<i>100% of $x$", [["name", "a|b"]], [[name, "-0.5"] for name in NAMES], ["<u>50% & more"])
+GROUPED = Table(
+    "Errors",
+    [["", Entry("96", span=2), Entry("192", span=2)], ["model", "MSE", "MAE", "MSE", "MAE"]],
+    [
+        ["a", Entry("0.1", "±0.01", bold=True), "0.25", "0.3", "0.4"],
+        ["電", Entry("10.2", underline=True), "0.5"],
+    ],
+    ["A note."],
+    bold_means="best",
+    underline_means="runner-up",
+)
+
+
+def test_terminal_lines_up_digits_and_wide_characters():
+    assert render([GROUPED], "table").splitlines() == [
+        "Errors",
+        "─────────────────────────────────",
+        "       ────── 96 ──────  ─ 192 ──",
+        "model   MSE         MAE  MSE  MAE",
+        "─────────────────────────────────",
+        "a       0.1±0.01*  0.25  0.3  0.4",
+        "電     10.2         0.5",
+        "─────────────────────────────────",
+        "* best.",
+        "A note.",
+    ]
+
+
+def test_a_narrow_terminal_continues_below_with_styles_in_place_of_stars():
+    text = render([GROUPED], "table", Screen(styled=True, width=25))
+    assert "\x1b[1m0.1\x1b[0m" in text and "\x1b[4m10.2\x1b[0m" in text and "*" not in text
+    lines = re.sub(r"\x1b\[\d+m", "", text).splitlines()
+    assert max(map(len, lines)) <= 25
+    assert [line.split() for line in lines if line.startswith("a ")] == [
+        ["a", "0.1±0.01", "0.25"],
+        ["a", "0.3", "0.4"],
+    ]
+
+
+def test_names_cannot_send_codes_to_a_terminal():
+    assert "\x1b" not in render([Table("\x1b[2J", [["\x1b[2J"]], [["\x1b[2J"]], ["\x1b[2J"])], "table")
+
+
+def test_markdown_keeps_names_as_text_and_marks_places():
+    text = render([AWKWARD, GROUPED], "markdown")
+    for escaped in (r"| &lt;b&gt;&amp;\_% |", r"| \$x\$ |", r"| a\|b |", r"| \[1\] |", r"| \* |"):
+        assert escaped in text
+    assert "| model | 96 MSE | 96 MAE | 192 MSE | 192 MAE |" in text
+    assert "| **0.1**±0.01 |" in text and "| <ins>10.2</ins> |" in text
+
+
+def test_csv_disarms_formulas_but_not_numbers():
+    header, *body = csv.reader(io.StringIO(render([AWKWARD], "csv")))
+    assert header == ["name", "a|b"]
+    assert body == [["'=1+1" if name == "=1+1" else name, "-0.5"] for name in NAMES]
+
+
+def test_csv_of_several_tables_names_each_rows_table():
+    lines = list(csv.reader(io.StringIO(render([GROUPED, GROUPED], "csv"))))
+    assert [line[0] for line in lines] == ["table"] + ["Errors"] * 4
+
+
+def test_html_keeps_names_as_text():
+    text = render([AWKWARD], "html")
+    body = ElementTree.fromstring(text[text.index("<body>") : text.index("</html>")])
+    assert [row[0].text for row in body.iterfind(".//tbody/tr")] == NAMES
+    assert body.findtext(".//h2") == AWKWARD.title and body.findtext(".//p") == "<u>50% & more"
+
+
+@pytest.mark.skipif(
+    not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdflatex and pdftotext"
+)
+def test_latex_compiles_and_keeps_names_as_text(tmp_path):
+    tables = render([AWKWARD, GROUPED], "latex")
+    assert r"\textbf{0.1}" in tables and r"\underline{10.2}" in tables and r"\cmidrule(lr){4-5}" in tables
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "t.tex").write_text(f"{preamble}\n{tables}\\end{{document}}\n", encoding="ascii")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "t.tex"]
+    compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert compiled.returncode == 0, compiled.stdout
+    printed = subprocess.check_output(["pdftotext", "t.pdf", "-"], cwd=tmp_path, text=True)
+    for name in ("<b>&", "100% of $x$", "a|b", "=1+1", "[1]", "\\input{x}", "50% & more", "U+96FB"):
+        assert name in printed

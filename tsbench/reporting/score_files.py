@@ -1,0 +1,36 @@
+"""The arrays stored beside each result, read so that one bad file does not end a report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.npyio import NpzFile
+
+from tsbench.store.records import SCORES
+
+
+@dataclass
+class ScoreFiles:
+    damaged: dict[Path, str] = field(default_factory=dict)  # one message a file
+
+    def read(self, folder: Path, shapes: Mapping[str, tuple[int, ...]]) -> list[np.ndarray] | None:
+        """The named arrays in float64, or None after noting what is wrong with the file."""
+        path = folder / SCORES
+        try:
+            with path.open("rb") as file, NpzFile(file) as stored:
+                return [_checked(name, stored[name], shape) for name, shape in shapes.items()]
+        except FileNotFoundError:
+            self.damaged[path] = f"{path} is missing."
+        except Exception as error:  # zipfile, zlib and NumPy's header parser each have errors of their own
+            cause = str(error).strip("'")
+            self.damaged[path] = f"{path} is damaged: {cause or type(error).__name__}"
+        return None
+
+
+def _checked(name: str, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if array.shape != shape:
+        raise ValueError(f"{name} has shape {array.shape}, not {shape}")
+    if "window" in name and not np.isfinite(array).all():
+        raise ValueError(f"{name} has values that are not finite")
+    return array.astype(np.float64)
