@@ -1,0 +1,2 @@
+# Repeats the last value
+_target_: tsbench.models.naive.Naive

@@ -1,0 +1,21 @@
+# A Transformer over patches of each channel on its own
+_target_: tsbench.models.patchtst.PatchTST
+_encoder_only_: true
+d_model: 128
+d_ff: 256
+heads: 16
+encoder_layers: 3
+dropout: 0.2
+activation: gelu # or relu
+patch_len: 16
+stride: 8
+_presets_:
+  attention: full
+  norm: instance
+_compact_:
+  model.d_model: 16
+  model.d_ff: 64
+  model.heads: 4
+  model.encoder_layers: 1
+  trainer.lr: 2.0e-3
+  trainer.max_epochs: 5

@@ -1,0 +1,2 @@
+# A learned adaptive shift, scale and gate
+_target_: tsbench.layers.norms.DAIN

@@ -1,0 +1,2 @@
+# First differences, summed back
+_target_: tsbench.layers.norms.Difference

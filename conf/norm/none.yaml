@@ -1,0 +1,2 @@
+# The model sees the standardised data as it is
+_target_: null

@@ -1,0 +1,2 @@
+# Instance norm with a learned scale and shift
+_target_: tsbench.layers.norms.RevIN

@@ -1,0 +1,71 @@
+"""Auto-Correlation (Wu et al., NeurIPS 2021): a weighted sum of the values at the strongest lags."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tsbench.attention.contract import Site
+from tsbench.attention.destationary import FactorAttention
+from tsbench.kernels.linear import Linear, linear
+from tsbench.kernels.precision import without_autocast
+from tsbench.kinds import PositiveFloat, Positives
+
+_DENSE_UP_TO = 384  # rows; for fewer, products with a circulant matrix are faster than FFTs
+
+
+class AutoCorrelation(FactorAttention):
+    def __init__(
+        self, site: Site, *, factor: PositiveFloat, destationary: bool, projector_hidden: Positives
+    ) -> None:
+        super().__init__(site, destationary, projector_hidden)
+        # A query bias would add the same amount at every lag, so there is none.
+        self.q = Linear(site.width, site.width, bias=False)
+        self.k, self.v, self.out = (Linear(site.width, site.width) for _ in range(3))
+        self.lags = max(1, min(int(factor * math.log(site.queries)), site.queries))
+
+    def forward(self, rows: Tensor, source: Tensor) -> Tensor:
+        length = rows.shape[1]
+        # Features are only ever summed over or shifted in time, so four projections fold into two.
+        keys, values = (
+            F.pad(
+                linear(source[:, :length], linear(outer, inner.weight.T), outer @ inner.bias),
+                (0, 0, 0, max(0, length - source.shape[1])),
+            )
+            for outer, inner in ((self.q.weight.T, self.k), (self.out.weight, self.v))
+        )
+        with without_autocast(rows):
+            strength = correlate(rows.float(), keys.float()) / self.site.width
+            tau, delta = self.factors(len(rows))
+            if tau is not None:
+                strength = strength * tau
+            if delta is not None and delta.shape == strength.shape:
+                strength = strength + delta
+            # Training ranks lags by the mean over the batch, evaluation by the window's own.
+            ranked = strength.mean(0, keepdim=True) if self.training else strength
+            lags = ranked.detach().topk(self.lags).indices.expand(len(rows), -1)
+            weights = torch.softmax(strength.gather(1, lags), dim=1)
+            self.record(lags=lags, lag_weights=weights)
+            by_lag = torch.zeros_like(strength).scatter(1, lags, weights)
+            return sum_of_shifts(values.float(), by_lag) + self.out.bias
+
+
+def correlate(a: Tensor, b: Tensor) -> Tensor:
+    """R[lag] = Σ over t and features of a[t + lag]·b[t], with time wrapping around."""
+    length = a.shape[1]
+    if length <= _DENSE_UP_TO:
+        steps = torch.arange(length, device=a.device)
+        return (b @ a.mT).gather(2, ((steps[:, None] + steps) % length).expand(len(a), -1, -1)).sum(1)
+    cross_spectrum = (torch.fft.rfft(a.mT) * torch.fft.rfft(b.mT).conj()).sum(1)
+    return torch.fft.irfft(cross_spectrum, length)
+
+
+def sum_of_shifts(values: Tensor, by_lag: Tensor) -> Tensor:
+    """Row t is Σ over lags of by_lag[lag]·values[t + lag]."""
+    length = values.shape[1]
+    if length <= _DENSE_UP_TO:
+        steps = torch.arange(length, device=values.device)
+        lags = ((steps - steps[:, None]) % length).expand(len(values), -1, -1)
+        return by_lag[:, None].expand(-1, length, -1).gather(2, lags) @ values
+    return torch.fft.irfft(torch.fft.rfft(values.mT) * torch.fft.rfft(by_lag).conj()[:, None], length).mT

@@ -1,0 +1,102 @@
+"""FEDformer's frequency-enhanced blocks (Zhou et al., ICML 2022), on a random set of Fourier modes."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from tsbench.attention.contract import Attention, Site
+from tsbench.kernels.linear import Linear
+from tsbench.kernels.precision import without_autocast
+from tsbench.kernels.spectrum import BinWeights, Complex, complex_matmul, complex_tanh, from_bins, to_bins
+from tsbench.kinds import Positive
+
+Equations = Literal["paper", "released"]
+ScoreActivation = Literal["tanh", "softmax"]
+
+
+def attend_in_frequency(q: Complex, k: Complex, v: Complex, activation: ScoreActivation) -> Complex:
+    """activation(q·kᵀ)·v, for spectra [..., bins, features]."""
+    real, imag = complex_matmul(q, (k[0].mT, k[1].mT))
+    if activation == "tanh":
+        return complex_matmul(complex_tanh((real, imag)), v)
+    weights = torch.softmax((real.square() + imag.square() + 1e-12).sqrt(), dim=-1)
+    return weights @ v[0], weights @ v[1]
+
+
+def _draw_modes(length: int, modes: int) -> Tensor:
+    return torch.randperm(max(1, length // 2))[:modes].sort().values
+
+
+class SelfBlock(nn.Module):
+    modes: Tensor
+
+    def __init__(self, site: Site, modes: int, released: bool) -> None:
+        super().__init__()
+        self.released = released
+        self.register_buffer("modes", _draw_modes(site.queries, modes))
+        self.weights = BinWeights(len(self.modes), site.heads, site.head_width)
+
+    def forward(self, q: Tensor) -> Tensor:
+        # The released code packs the chosen modes into the lowest bins.
+        bins = torch.arange(len(self.modes), device=q.device) if self.released else self.modes
+        return from_bins(self.weights(to_bins(q, self.modes)), bins, q.shape[1])
+
+
+class CrossBlock(nn.Module):
+    query_modes: Tensor
+    key_modes: Tensor
+
+    def __init__(self, site: Site, modes: int, activation: ScoreActivation) -> None:
+        super().__init__()
+        self.heads, self.activation = site.heads, activation
+        self.register_buffer("query_modes", _draw_modes(site.queries, modes))
+        self.register_buffer("key_modes", _draw_modes(site.keys, modes))
+        self.weights = BinWeights(len(self.query_modes), site.heads, site.head_width)
+
+    def forward(self, q: Tensor, k: Tensor, v: Tensor | None) -> Tensor:
+        keys = self._spectrum(k, self.key_modes)
+        values = keys if v is None else self._spectrum(v, self.key_modes)
+        mixed = attend_in_frequency(self._spectrum(q, self.query_modes), keys, values, self.activation)
+        real, imag = (part.transpose(1, 2).flatten(2) for part in mixed)
+        return from_bins(self.weights((real, imag)), self.query_modes, q.shape[1]) / q.shape[2] ** 2
+
+    def _spectrum(self, x: Tensor, modes: Tensor) -> Complex:
+        real, imag = (
+            p.unflatten(2, (self.heads, -1)).transpose(1, 2).contiguous() for p in to_bins(x, modes)
+        )
+        return real, imag
+
+
+class FourierAttention(Attention):
+    def __init__(
+        self,
+        site: Site,
+        *,
+        modes: Positive,
+        equations: Equations,
+        shared_blocks: bool,
+        activation: ScoreActivation,
+    ) -> None:
+        super().__init__(site)
+        self.released = equations == "released"
+        cross = site.role == "cross"
+        self.q, self.out = Linear(site.width, site.width), Linear(site.width, site.width)
+        self.k = Linear(site.width, site.width) if cross else None
+        # In the released code the keys also serve as values.
+        self.v = Linear(site.width, site.width) if cross and not self.released else None
+
+        def build() -> nn.Module:
+            return CrossBlock(site, modes, activation) if cross else SelfBlock(site, modes, self.released)
+
+        key = (site.role, site.width, site.heads, site.queries, site.keys)
+        self.block = site.context.shared(key, build) if shared_blocks else build()
+
+    def forward(self, rows: Tensor, source: Tensor) -> Tensor:
+        inputs = [self.q(rows).float()]
+        if self.k is not None:
+            inputs += [self.k(source).float(), None if self.v is None else self.v(source).float()]
+        with without_autocast(rows):
+            mixed = self.block(*inputs)
+        # The released code reads [features, rows] as [rows, features] without a transpose.
+        return self.out(mixed.mT.reshape(rows.shape) if self.released else mixed)

@@ -1,0 +1,50 @@
+"""Multi-head softmax attention (Vaswani et al., NeurIPS 2017)."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tsbench.attention.contract import Site
+from tsbench.attention.destationary import FactorAttention
+from tsbench.attention.softmax import apply_factors, causal_mask, scores
+from tsbench.kernels.dropout import Dropout
+from tsbench.kernels.linear import Linear, is_eager_cpu_float32
+from tsbench.kernels.precision import without_autocast
+from tsbench.kinds import Positives
+
+_MAX_FUSED_SEQUENCES = 65_535  # the grid limit of CUDA's fused kernels
+
+
+class FullAttention(FactorAttention):
+    def __init__(self, site: Site, *, destationary: bool, projector_hidden: Positives) -> None:
+        super().__init__(site, destationary, projector_hidden)
+        self.rowwise = not (site.mix_heads or site.carry_scores)
+        self.q, self.k, self.v, self.out = (Linear(site.width, site.width) for _ in range(4))
+        self.drop = Dropout(site.dropout)
+
+    def forward(self, rows: Tensor, source: Tensor) -> Tensor:
+        q, k, v = (self.split_heads(x) for x in (self.q(rows), self.k(source), self.v(source)))
+        tau, delta = self.factors(len(rows))
+        if tau is None:
+            return self.out(self.join_heads(self._attend(q, k, v, None)))
+        with without_autocast(rows):
+            q, bias = apply_factors(q, tau, delta)
+            mixed = self._attend(q, k.float(), v.float(), bias)
+        return self.out(self.join_heads(mixed))
+
+    def _attend(self, q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
+        site, causal = self.site, self.site.role == "causal"
+        # With dropout the CPU has no fused kernel, and its fallback draws slow masks.
+        slow_dropout = self.drop.active and is_eager_cpu_float32(q)
+        if slow_dropout or site.carry_scores or self.recording or len(q) > _MAX_FUSED_SEQUENCES:
+            carried = site.context.scores if site.carry_scores and site.layer else None
+            total = scores(q, k, causal_mask(q, k) if causal else bias, carried)
+            if site.carry_scores:
+                site.context.scores = total
+            weights = torch.softmax(total, dim=-1)
+            self.record(map=weights)
+            return self.drop(weights) @ v
+        square = q.shape[-2] == k.shape[-2]
+        mask = causal_mask(q, k).to(q.dtype) if causal and not square else bias
+        rate = self.drop.rate if self.training else 0.0
+        return F.scaled_dot_product_attention(q, k, v, mask, rate, is_causal=causal and square)

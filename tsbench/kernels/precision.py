@@ -1,0 +1,14 @@
+"""Keeping sensitive blocks in float32 under mixed precision."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+import torch
+from torch import Tensor
+
+
+def without_autocast(like: Tensor) -> AbstractContextManager[object]:
+    """Turn autocast off on this tensor's device. Inputs still need their own `.float()`."""
+    device = like.device.type
+    if device != "meta" and torch.is_autocast_enabled(device):
+        return torch.autocast(device, enabled=False)
+    return nullcontext()

@@ -1,0 +1,91 @@
+"""Reversible normalisations of a window, for use around any model.
+
+Each maps a history [batch, lookback, channels] to the normalised history and a `Reversal`.
+"""
+
+from typing import NamedTuple, Protocol
+
+import torch
+from torch import Tensor, nn
+
+_EPSILON = 1e-5
+
+
+class Reversal(Protocol):
+    def undo(self, forecast: Tensor) -> Tensor:
+        """From the model's scale to the data's."""
+
+    def apply(self, target: Tensor) -> Tensor:
+        """The other way, for models that fit without gradients."""
+
+
+class Affine(NamedTuple):
+    scale: Tensor
+    shift: Tensor
+
+    def undo(self, forecast: Tensor) -> Tensor:
+        return forecast * self.scale + self.shift
+
+    def apply(self, target: Tensor) -> Tensor:
+        return (target - self.shift) / self.scale
+
+
+class RunningSum(NamedTuple):
+    last: Tensor
+
+    def undo(self, forecast: Tensor) -> Tensor:
+        return self.last + forecast.cumsum(1)
+
+    def apply(self, target: Tensor) -> Tensor:
+        return target.diff(dim=1, prepend=self.last)
+
+
+def _spread(centred: Tensor) -> Tensor:
+    return (centred.square().mean(1, keepdim=True) + _EPSILON).sqrt()
+
+
+class InstanceNorm(nn.Module):
+    """Removes each window's own mean and standard deviation."""
+
+    def forward(self, history: Tensor) -> tuple[Tensor, Affine]:
+        mean = history.mean(1, keepdim=True)
+        centred = history - mean
+        spread = _spread(centred)
+        return centred / spread, Affine(spread, mean)
+
+
+class RevIN(InstanceNorm):
+    """Instance norm with a learned scale and shift a channel (Kim et al., ICLR 2022)."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.weight, self.bias = nn.Parameter(torch.ones(channels)), nn.Parameter(torch.zeros(channels))
+
+    def forward(self, history: Tensor) -> tuple[Tensor, Affine]:
+        normalised, window = super().forward(history)
+        scale = window.scale / (self.weight + _EPSILON**2)
+        return normalised * self.weight + self.bias, Affine(scale, window.shift - self.bias * scale)
+
+
+class DAIN(nn.Module):
+    """A learned shift, scale and gate (Passalis et al., 2019). The gate is not undone."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.shift, self.scale = nn.Parameter(torch.eye(channels)), nn.Parameter(torch.eye(channels))
+        self.gate = nn.Linear(channels, channels)
+
+    def forward(self, history: Tensor) -> tuple[Tensor, Affine]:
+        shift = history.mean(1, keepdim=True) @ self.shift
+        centred = history - shift
+        # Mixing logarithms keeps the scale positive whatever is learned.
+        scale = (_spread(centred).log() @ self.scale).exp()
+        scaled = centred / scale
+        return scaled * self.gate(scaled.mean(1, keepdim=True)).sigmoid(), Affine(scale, shift)
+
+
+class Difference(nn.Module):
+    """First differences; the forecast is summed back onto the last value."""
+
+    def forward(self, history: Tensor) -> tuple[Tensor, RunningSum]:
+        return history.diff(dim=1, prepend=history[:, :1]), RunningSum(history[:, -1:])

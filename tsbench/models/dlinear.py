@@ -1,0 +1,28 @@
+"""DLinear (Zeng et al., AAAI 2023): one linear map for the trend and one for the rest."""
+
+import torch
+from torch import Tensor, nn
+
+from tsbench.kernels.linear import linear
+from tsbench.kinds import Positive
+from tsbench.layers.decomposition import averaging_matrix
+from tsbench.models.contract import Batch, Forecaster, Shape
+
+
+class DLinear(Forecaster):
+    mixes_channels = reads_features = False
+    average: Tensor
+
+    def __init__(self, shape: Shape, *, moving_avg: Positive, start_at_mean: bool) -> None:
+        super().__init__()
+        self.seasonal, self.trend = (nn.Linear(shape.lookback, shape.horizon) for _ in range(2))
+        if start_at_mean:
+            for part in (self.seasonal, self.trend):
+                nn.init.constant_(part.weight, 1 / shape.lookback)
+        self.register_buffer("average", averaging_matrix(shape.lookback, moving_avg), persistent=False)
+
+    def forward(self, batch: Batch) -> Tensor:
+        # S·(x − Ax) + T·Ax = (S + (T − S)·A)·x: the decomposition and both maps are one matrix.
+        seasonal = self.seasonal.weight
+        weight = torch.add(seasonal, linear(self.trend.weight - seasonal, self.average.T))
+        return linear(batch.history.mT, weight, self.seasonal.bias + self.trend.bias).mT

@@ -1,0 +1,89 @@
+"""The multi-branch WDformer: one encoder for each wavelet band, steered by the trend's."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from tsbench.attention.contract import AttentionFactory, Site
+from tsbench.errors import UserError
+from tsbench.kinds import Activation, Positive, Positives, Rate, Weight
+from tsbench.layers.bands import BandBranch, BandLayer, CrossScaleGate
+from tsbench.layers.blocks import FeedForward
+from tsbench.layers.wavelet import WaveletTransform
+from tsbench.models.contract import Batch, Forecaster, Shape
+
+PerBand = Positive | Positives  # one value for all, or one each from the trend to the finest detail
+_GATED_LAYERS = 2
+
+
+class WDformer(Forecaster):
+    reads_features = False
+
+    def __init__(
+        self,
+        shape: Shape,
+        attention: AttentionFactory,
+        *,
+        d_model: PerBand,
+        d_ff: PerBand,
+        heads: Positive,
+        encoder_layers: PerBand,
+        dropout: Rate,
+        activation: Activation,
+        wavelet: str,
+        levels: Positive,
+        tokens: Positive,
+        patch_len: PerBand | None,
+        channel_mixing: bool,
+        mixing_rank: Positive,
+        gate: bool,
+        band_loss: Weight,
+    ) -> None:
+        super().__init__()
+        self.horizon, self.loss_weight, self.mixes_channels = shape.horizon, band_loss, channel_mixing
+        self.past = WaveletTransform.of_history(shape.lookback, wavelet, levels)
+        self.future = WaveletTransform.of_forecast(shape.horizon, wavelet, levels)
+        trend_patch = math.ceil(self.past.sizes[0] / tokens)
+        growing = [trend_patch * size // self.past.sizes[0] for size in self.past.sizes]
+        widths = _per_band("d_model", d_model, levels)
+        hidden = _per_band("d_ff", d_ff, levels)
+        depths = _per_band("encoder_layers", encoder_layers, levels)
+        patches = _per_band("patch_len", patch_len or growing, levels)
+        self.branches = nn.ModuleList()
+        for band, (width, patch) in enumerate(zip(widths, patches, strict=True)):
+            count = math.ceil(self.past.sizes[band] / patch)
+            layers = [
+                BandLayer(
+                    attention(Site(width, heads, count, count, dropout=dropout, layer=i)),
+                    FeedForward(width, hidden[band], dropout, activation),
+                    shape.channels,
+                    mixing_rank if channel_mixing else 0,
+                    dropout,
+                )
+                for i in range(depths[band])
+            ]
+            steered = layers[-_GATED_LAYERS:] if gate and band else []
+            gates = [CrossScaleGate(widths[0], width) for _ in steered]
+            self.branches.append(
+                BandBranch(patch, count, width, self.future.sizes[band], layers, gates, dropout)
+            )
+
+    def forward(self, batch: Batch) -> Tensor:
+        trend, *details = self.past(batch.history.mT)
+        forecast, guides = self.branches[0](trend, [])
+        bands = [self.branches[band](detail, guides)[0] for band, detail in enumerate(details, start=1)]
+        return self.future.inverse(torch.cat([forecast, *bands], dim=2))[..., : self.horizon].mT
+
+    def loss_terms(self, error: Tensor) -> dict[str, Tensor]:
+        # The transform is linear, so the error of the coefficients is the transform of the error.
+        return {f"band_loss/{i}": band.square().mean() for i, band in enumerate(self.future(error.mT))}
+
+
+def _per_band(name: str, value: int | list[int], levels: int) -> list[int]:
+    values = [value] * (levels + 1) if isinstance(value, int) else value
+    if len(values) != levels + 1:
+        raise UserError(
+            f"model.{name} needs one value, or one for each of the {levels + 1} bands; got {value}."
+        )
+    return values
