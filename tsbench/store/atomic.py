@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,9 +30,17 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         raise WriteError(path, error) from error
 
 
+def write_files(contents: dict[Path, bytes]) -> None:
+    """Write them all, then rename them in order, so that a full disk replaces none."""
+    with ExitStack() as renames:
+        for path, content in reversed(contents.items()):
+            file = renames.enter_context(atomic_write(path))
+            file.write(content)
+            file.flush()
+
+
 def write_text(path: Path, text: str) -> None:
-    with atomic_write(path) as file:
-        file.write(text.encode())
+    write_files({path: text.encode()})
 
 
 class WriteError(UserError):

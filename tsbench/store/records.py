@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 import msgspec
 
 from tsbench.errors import UserError
-from tsbench.store.atomic import write_text
+from tsbench.store.atomic import write_files
 
 FORMAT = 1
 RESULT = "result.json"
 FAILURE = "failure.json"
+MODEL = "model.pt"
+CHECKPOINT = "checkpoint.pt"
 # Arrays for each scored split S: S_window_mse and S_window_mae [windows] in time order, S_step_mse and
 # S_step_mae [horizon], S_channel_mse and S_channel_mae [targets], and, in original units for the last
 # target in the split's first, middle and last window, S_example_history [3, lookback], S_example_truth
@@ -101,6 +103,7 @@ class Cell:
     settings: Settings  # everything that affects the result
     variant: Settings  # the user's departures from the model's and the recipe's own settings
     data: DataSummary
+    source: Settings = field(default_factory=dict)  # how the data was read; `data` says what came of it
     tuned: Tuning | None = None
     parent: str | None = None  # the folder name of the run that `update` continued
 
@@ -136,10 +139,12 @@ class Runs:
 Record = TypeVar("Record", Result, Failure)
 
 
-def write_record(folder: Path, record: Result | Failure) -> None:
+def write_record(folder: Path, record: Result | Failure, files: dict[str, bytes] | None = None) -> None:
+    """The record is renamed into place after the other files, so it vouches for them."""
     fields = {key: value for key, value in msgspec.to_builtins(record).items() if value is not None}
-    name = RESULT if isinstance(record, Result) else FAILURE
-    write_text(folder / name, json.dumps(fields, indent=1, allow_nan=False) + "\n")
+    text = json.dumps(fields, indent=1, allow_nan=False) + "\n"
+    files = {**(files or {}), RESULT if isinstance(record, Result) else FAILURE: text.encode()}
+    write_files({folder / name: content for name, content in files.items()})
 
 
 def read_result(folder: Path) -> Result:

@@ -1,0 +1,1 @@
+# Show the models, datasets, attentions, norms, trainers and recipes that are available

@@ -1,0 +1,27 @@
+# Settings read from the scripts and argument defaults of thuml/iTransformer
+repository: thuml/iTransformer
+introduces: [itransformer]
+models:
+  itransformer:
+    covers:
+      - {features: M, dataset: [electricity, etth1, etth2, ettm1, ettm2, exchange, traffic, weather], horizon: [96, 192, 336, 720]}
+    defaults:
+      trainer: paper
+      lookback: 96
+      model.d_model: 128
+      model.heads: 8
+      model.encoder_layers: 2
+      model.d_ff: 128
+      model.dropout: 0.1
+      dataset.calendar: hour
+      trainer.lr: 0.0001
+      trainer.batch_size: 32
+      trainer.max_epochs: 10
+      trainer.patience: 3
+    exceptions:
+      - {dataset: [electricity], set: {model.d_model: 512, model.encoder_layers: 3, model.d_ff: 512, trainer.lr: 0.0005, trainer.batch_size: 16}}
+      - {dataset: [etth1], set: {model.d_model: 256, model.d_ff: 256}}
+      - {dataset: [traffic], set: {model.d_model: 512, model.encoder_layers: 4, model.d_ff: 512, trainer.lr: 0.001, trainer.batch_size: 16}}
+      - {dataset: [weather], set: {model.d_model: 512, model.encoder_layers: 3, model.d_ff: 512}}
+      - {dataset: [etth1], horizon: [336, 720], set: {model.d_model: 512, model.d_ff: 512}}
+      - {dataset: [exchange], horizon: [336], set: {trainer.max_epochs: 1}}

@@ -1,0 +1,2 @@
+# The model's own defaults
+_target_: null

@@ -1,0 +1,28 @@
+# Train and evaluate; with -m, every combination of comma-separated values
+defaults:
+  - _self_
+  - trainer: default
+  - attention: null
+  - attention@cross_attention: null
+  - norm: none
+  - dataset: demo
+  - model: dlinear
+  - recipe: none
+
+lookback: 96 # steps that a model sees (ILI: 36)
+horizon: 96 # steps that it forecasts (ILI: 24)
+seed: 0
+features: M # M: all columns from all; S: the target from itself; MS: the target from all
+profile: false # remove the training rows' seasonal profile: true, or a period in steps
+score_test: true # false stops at validation; use it for all work that chooses settings
+rerun: false # true trains again even where a result exists
+output_dir: outputs
+data_dir: ${oc.env:TSBENCH_DATA,data}
+tuned: null # the search's budget, in configs written by tune
+
+dataset:
+  target: null # a column or a list, by default the last; naming one makes features MS
+  split: null # train:validation:test, such as 7:2:1; by default the benchmark's own, else 7:1:2
+  calendar: auto # the finest calendar feature: second, minute, hour, day, week, month or none
+  holidays: null # a country such as DE or US-CA
+  known: [] # columns whose future values are known when a forecast is made

@@ -1,0 +1,94 @@
+"""The command line: the first bare word picks the command, and the rest is Hydra's grammar."""
+
+import argparse
+import importlib
+import os
+import sys
+from pathlib import Path
+
+from tsbench import __version__
+from tsbench.errors import UserError, did_you_mean
+
+COMMANDS = ("train", "report", "reproduce", "describe", "predict", "inspect", "update", "tune", "list")
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return _dispatch(arguments)
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nStopped. The same command carries on from here.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # as in `tsbench list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _dispatch(arguments: list[str]) -> int:
+    flags = _parser().parse_intermixed_args(arguments)
+    words, command = flags.words, "train"
+    if words and "=" not in words[0] and not words[0].startswith("~"):
+        command, *words = words
+        if command not in COMMANDS:
+            raise UserError(f"There is no command '{command}'. {did_you_mean(command, COMMANDS)}")
+    if flags.help:
+        print(_help(command))
+        return 0
+    from tsbench.config.invocation import Invocation
+
+    invocation = Invocation(command, words, flags.multirun, flags.config_dir, flags.config_name, flags.cfg)
+    return importlib.import_module(f"tsbench.commands.{command}").main(invocation)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "tsbench", usage="tsbench [COMMAND] [-m] [KEY=VALUE ...]", add_help=False
+    )
+    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("-m", "--multirun", action="store_true", help="run every combination of a,b,c values")
+    parser.add_argument("-c", "--cfg", choices=["job", "hydra"], help="show the final settings and stop")
+    parser.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)  # --cfg always resolves
+    parser.add_argument("-cd", "--config-dir", metavar="DIR", help="a folder of your own config files")
+    parser.add_argument(
+        "-cn", "--config-name", metavar="FILE", default="train", help="your own primary config"
+    )
+    parser.add_argument("-h", "--help", action="store_true", help="also after a command")
+    parser.add_argument("--version", action="version", version=__version__)
+    return parser
+
+
+def _help(command: str) -> str:
+    import tsbench.conf
+
+    def config(name: str) -> tuple[str, str]:
+        """A config's first comment describes it, and its commented keys are its manual."""
+        summary, _, body = (
+            Path(tsbench.conf.__file__).with_name(f"{name}.yaml").read_text("utf-8").partition("\n")
+        )
+        return summary.removeprefix("# "), body
+
+    summary, body = config(command)
+    if command != "train":
+        return f"usage: tsbench {command} [KEY=VALUE ...]\n\n{summary}\n\n{body}".rstrip()
+    commands = "\n".join(f"  {name:<10} {config(name)[0].partition('. ')[0]}" for name in COMMANDS)
+    settings = body.partition("\n\n")[2]
+    return f"""{_parser().format_help()}
+commands (train is the default):
+{commands}
+
+examples:
+  tsbench model=autoformer dataset=etth1 horizon=96 recipe=compact
+  tsbench -m model=naive,dlinear,patchtst horizon=96,192 seed=0,1,2
+  tsbench model=informer attention=differential norm=revin trainer.lr=3e-4
+  tsbench model=patchtst dataset=file dataset.path=load.csv dataset.target=OT
+
+groups: model, dataset, attention, cross_attention, norm, trainer, recipe. `tsbench list` shows their
+choices, and --cfg job the settings of the chosen ones.
+
+{settings}""".rstrip()

@@ -1,0 +1,98 @@
+"""Reading Hydra's override grammar, and expanding a sweep into its cells."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString, Transformer
+from hydra.errors import HydraException
+
+from tsbench.errors import UserError
+
+MAX_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One override: its key, and one value or the several of a sweep."""
+
+    key: str
+    values: list[Any]
+    text: str  # as typed
+
+    def listed(self) -> list[Any]:
+        """For options where a,b and [a,b] mean the same."""
+        return self.values[0] if len(self.values) == 1 and isinstance(self.values[0], list) else self.values
+
+
+def parse(
+    arguments: Iterable[str], options_of: Callable[[str], list[str]] = lambda group: []
+) -> list[Choice]:
+    """A later override of a key replaces an earlier one."""
+    choices: dict[str, Choice] = {}
+    for text in arguments:
+        override = _parse_one(text)
+        key = override.key_or_group + ("" if override.package is None else f"@{override.package}")
+        key = {"attention@cross_attention": "cross_attention"}.get(key, key)
+        choices[key] = Choice(key, _values(override, options_of(key)), text)
+    return list(choices.values())
+
+
+def expand(choices: list[Choice]) -> list[dict[str, Any]]:
+    if (count := math.prod(len(choice.values) for choice in choices)) > MAX_CELLS or not count:
+        raise UserError(f"This sweep has {count:,} cells; it needs from 1 to {MAX_CELLS:,}.")
+    keys = [choice.key for choice in choices]
+    return [
+        dict(zip(keys, values, strict=True)) for values in itertools.product(*(c.values for c in choices))
+    ]
+
+
+def single(choices: list[Choice], remedy: str) -> dict[str, Any]:
+    for choice in choices:
+        if len(choice.values) != 1:
+            raise UserError(f"{choice.text} gives several values. {remedy} For a list, write [a,b].")
+    return {choice.key: choice.values[0] for choice in choices}
+
+
+@functools.cache
+def _parser() -> OverridesParser:
+    return OverridesParser.create()
+
+
+def _parse_one(text: str) -> Override:
+    key, equals, value = text.partition("=")
+    if not equals and not text.startswith("~"):
+        raise UserError(f"'{text}' is not an override. Write KEY=VALUE, with no spaces around '='.")
+    # Hydra wants quotes around most real file and column names, and the shell has already removed them.
+    attempts = [text, f"{key}={_quoted(value)}"]
+    if value.startswith("[") and value.endswith("]"):
+        attempts.insert(1, f"{key}=[{','.join(_quoted(item.strip()) for item in value[1:-1].split(','))}]")
+    for attempt in attempts:
+        try:
+            return _parser().parse_override(attempt)
+        except HydraException:
+            continue
+    raise UserError(f"'{key}' is not the name of a setting. See tsbench --help.")
+
+
+def _quoted(value: str) -> str:
+    return QuotedString(value, Quote.single).with_quotes()
+
+
+def _values(override: Override, options: list[str]) -> list[Any]:
+    if override.is_delete():
+        return [None]
+    if not override.is_sweep_override():
+        return [override.value()]
+    if isinstance(sweep := override.value(), Glob):
+        return sweep.filter(options)
+    if not override.is_discrete_sweep():
+        raise UserError(
+            f"{override.input_line}: a sweep needs separate values. To search a range, use tsbench tune."
+        )
+    values = itertools.islice(override.sweep_iterator(Transformer.identity), MAX_CELLS + 1)
+    return [Override._convert_value(value) for value in values]

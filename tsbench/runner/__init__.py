@@ -1,0 +1,1 @@
+"""Carries out configs: one cell, a sweep of them, or a stored run."""

@@ -1,0 +1,97 @@
+"""Where and in what precision a run computes, and what that costs in memory."""
+
+import ctypes
+import functools
+import platform
+import re
+import sys
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from tsbench.errors import UserError
+
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+
+    @classmethod
+    def choose(cls, device: str, precision: str) -> "Hardware":
+        visible = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
+        chosen = torch.device(next(kind for kind in visible if visible[kind]) if device == "auto" else device)
+        if (chosen.index or 0) >= visible[chosen.type]:
+            raise UserError(
+                f"trainer.device={device}, but {visible[chosen.type]} {chosen.type} devices are visible. "
+                "Numbers count from 0 among the visible ones; trainer.device=auto picks for you."
+            )
+        if precision == "auto" and chosen.type == "cuda":
+            precision = "bf16" if torch.cuda.get_device_capability(chosen)[0] >= 8 else "fp16"
+        return cls(chosen, _DTYPES.get(precision, torch.float32))
+
+    def autocast(self) -> AbstractContextManager[object]:
+        return nullcontext() if self.dtype == torch.float32 else torch.autocast(self.device.type, self.dtype)
+
+    def describe(self) -> dict[str, str]:
+        on_cuda = self.device.type == "cuda"
+        return {
+            "device": torch.cuda.get_device_name(self.device) if on_cuda else self.device.type,
+            "precision": str(self.dtype).removeprefix("torch."),
+            "threads": str(torch.get_num_threads()),
+            "torch": str(torch.__version__),
+            "python": platform.python_version(),
+        }
+
+    def random_state(self) -> list[Tensor]:
+        if self.device.type == "cpu":
+            return [torch.get_rng_state()]
+        return [torch.get_rng_state(), torch.get_device_module(self.device).get_rng_state(self.device)]
+
+    def set_random_state(self, state: list[Tensor]) -> None:
+        torch.set_rng_state(state[0])
+        if self.device.type != "cpu" and len(state) > 1:
+            torch.get_device_module(self.device).set_rng_state(state[1], self.device)
+
+    def reset_peak_memory(self) -> None:
+        if self.device.type == "cuda" and torch.cuda.is_initialized():
+            torch.cuda.reset_peak_memory_stats(self.device)
+        elif sys.platform == "linux":
+            with suppress(OSError):
+                Path("/proc/self/clear_refs").write_text("5")
+
+    def peak_memory_mb(self) -> float:
+        """Allocated on a CUDA device; else the whole process's resident size."""
+        if self.device.type == "cuda":
+            return torch.cuda.max_memory_allocated(self.device) / 2**20
+        if sys.platform == "linux":
+            return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 2**10
+        if sys.platform == "darwin":
+            import resource
+
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        return 0.0
+
+
+@functools.cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each large tensor to the kernel, which must then zero it every step."""
+    if libc := _glibc():
+        trim_threshold, mmap_threshold = -1, -3
+        libc.mallopt(trim_threshold, 2**31 - 1)
+        libc.mallopt(mmap_threshold, 2**28)
+
+
+def release_freed_memory() -> None:
+    if libc := _glibc():
+        libc.malloc_trim(0)
+    torch.cuda.empty_cache()

@@ -1,0 +1,44 @@
+"""The trainer's settings. conf/trainer/default.yaml holds their defaults and meanings."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from tsbench.kinds import Count, Positive, PositiveFloat, Rate, Weight
+
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+
+
+@dataclass(frozen=True)
+class TrainerOptions:
+    max_epochs: Count
+    max_steps: Count | None
+    patience: Positive
+    batch_size: Positive
+    accumulate: Positive
+    drop_last: bool
+    optimizer: Literal["adam", "adamw"]
+    lr: PositiveFloat
+    beta1: Rate
+    weight_decay: Weight
+    clip: PositiveFloat | None
+    lambda_clip: PositiveFloat | None
+    ema: Rate | None
+    warmup_epochs: Weight
+    warmup_from: Fraction
+    warmup_shape: Literal["linear", "flat"]
+    schedule: Literal["cosine", "restarts", "halving", "exponential", "one_cycle", "constant"]
+    restart_epochs: Positive
+    restart_growth: Positive
+    hold_epochs: Count
+    decay: Fraction
+    peak_at: Rate
+    loss: Literal["mse", "mae", "huber"]
+    frequency_loss: Fraction
+    horizon_decay: Weight
+    device: Annotated[str, Meta(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
+    precision: Literal["auto", "fp32", "bf16", "fp16"]
+    execution: Literal["eager", "compiled", "captured"]
+    checkpoint_seconds: Weight
+    tensorboard: bool
