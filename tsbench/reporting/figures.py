@@ -36,7 +36,7 @@ def new_figure(
     for axes in grid:
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=8)
-        axes.locator_params(nbins=5)
+        axes.locator_params(nbins=6)
         axes.grid(alpha=0.25)
     return figure, grid
 
