@@ -93,8 +93,9 @@ def load_case(case):
 def code_path(request, monkeypatch):
     """The golden cases are small, so the paths that large inputs take are forced in turn."""
     if request.param == "long-sequence paths":
-        for module in ("attention.autocorrelation", "attention.probsparse", "layers.decomposition"):
+        for module in ("attention.autocorrelation", "attention.probsparse"):
             monkeypatch.setattr(f"tsbench.{module}._DENSE_UP_TO", 0)
+        monkeypatch.setattr("tsbench.attention.full._UNFUSED_ON_CPU_UP_TO", 0)
     elif request.param == "large-matrix paths":
         monkeypatch.setattr("tsbench.kernels.linear._MIN_MULTIPLICATIONS", 1)
         monkeypatch.setattr("tsbench.kernels.linear._MIN_WEIGHTS_TO_TRANSPOSE", 0)

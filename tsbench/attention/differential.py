@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from tsbench.attention.contract import Attention, Site
-from tsbench.attention.softmax import causal_mask, scores
+from tsbench.attention.softmax import causal_mask, scores, softmax
 from tsbench.kernels.dropout import Dropout
 from tsbench.kernels.linear import Linear
 from tsbench.kernels.precision import without_autocast
@@ -64,7 +64,7 @@ class DifferentialAttention(Attention):
             for x in (self.q(self.norm_q(rows)), self.k(self.norm_k(source)))
         )
         v = self.split_heads(self.v(self.norm_v(source)))
-        maps = torch.softmax(scores(q, k, causal_mask(q, k) if self.site.role == "causal" else None), dim=-1)
+        maps = softmax(scores(q, k, causal_mask(q, k) if self.site.role == "causal" else None))
         with without_autocast(rows):  # a free λ can exceed half precision
             first, second = maps.float().unflatten(1, (-1, 2)).unbind(2)
             weights = first - self.strength()[:, None, None] * second

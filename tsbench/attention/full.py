@@ -1,17 +1,17 @@
 """Multi-head softmax attention (Vaswani et al., NeurIPS 2017)."""
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from tsbench.attention.contract import Site
 from tsbench.attention.destationary import FactorAttention
-from tsbench.attention.softmax import apply_factors, causal_mask, scores
+from tsbench.attention.softmax import apply_factors, causal_mask, scores, softmax
 from tsbench.kernels.dropout import Dropout
 from tsbench.kernels.linear import Linear, is_eager_cpu_float32
 from tsbench.kernels.precision import without_autocast
 from tsbench.kinds import Positives
 
+_UNFUSED_ON_CPU_UP_TO = 128  # keys; for so few, two plain products beat the fused kernel
 _MAX_FUSED_SEQUENCES = 65_535  # the grid limit of CUDA's fused kernels
 
 
@@ -35,13 +35,13 @@ class FullAttention(FactorAttention):
     def _attend(self, q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
         site, causal = self.site, self.site.role == "causal"
         # With dropout the CPU has no fused kernel, and its fallback draws slow masks.
-        slow_dropout = self.drop.active and is_eager_cpu_float32(q)
-        if slow_dropout or site.carry_scores or self.recording or len(q) > _MAX_FUSED_SEQUENCES:
+        unfused = is_eager_cpu_float32(q) and (self.drop.active or site.keys <= _UNFUSED_ON_CPU_UP_TO)
+        if unfused or site.carry_scores or self.recording or len(q) > _MAX_FUSED_SEQUENCES:
             carried = site.context.scores if site.carry_scores and site.layer else None
             total = scores(q, k, causal_mask(q, k) if causal else bias, carried)
             if site.carry_scores:
                 site.context.scores = total
-            weights = torch.softmax(total, dim=-1)
+            weights = softmax(total)
             self.record(map=weights)
             return self.drop(weights) @ v
         square = q.shape[-2] == k.shape[-2]

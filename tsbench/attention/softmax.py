@@ -3,6 +3,10 @@
 import torch
 from torch import Tensor
 
+from tsbench.kernels.linear import is_eager_cpu_float32
+
+_VECTOR_LANES = 16
+
 
 def future_mask(positions: Tensor, keys: int) -> Tensor:
     """[..., keys]: −∞ where a key comes after the query at `positions`, else 0."""
@@ -22,6 +26,13 @@ def scores(q: Tensor, k: Tensor, *biases: Tensor | None) -> Tensor:
         if bias is not None:
             total = total + bias
     return total
+
+
+def softmax(x: Tensor) -> Tensor:
+    """Over the last dimension. Rows shorter than a vector register are ten times slower there on a CPU."""
+    if is_eager_cpu_float32(x) and x.shape[-1] < _VECTOR_LANES:
+        return x.flatten(0, -2).T.softmax(0).T.reshape(x.shape)
+    return x.softmax(-1)
 
 
 def apply_factors(q: Tensor, tau: Tensor | None, delta: Tensor | None) -> tuple[Tensor, Tensor | None]:

@@ -4,8 +4,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-_DENSE_UP_TO = 256  # rows; for fewer, one product with the averaging matrix is fastest
-
 
 def moving_average(z: Tensor, window: int) -> Tensor:
     """Over the rows of [batch, rows, features], with the end rows repeated."""
@@ -20,34 +18,18 @@ def averaging_matrix(rows: int, window: int) -> Tensor:
     return moving_average(torch.eye(rows)[None], window)[0]
 
 
-class MovingAverage(nn.Module):
-    matrix: Tensor | None
-
-    def __init__(self, rows: int, window: int) -> None:
-        super().__init__()
-        self.window = window
-        matrix = averaging_matrix(rows, window) if rows <= _DENSE_UP_TO else None
-        self.register_buffer("matrix", matrix, persistent=False)
-
-    def forward(self, z: Tensor) -> Tensor:
-        if self.matrix is None:
-            return moving_average(z, self.window)
-        return self.matrix.expand(len(z), -1, -1) @ z
-
-
 class Decomposition(nn.Module):
     """z to (seasonal, trend). With several windows, each value picks its own mixture of their trends."""
 
-    def __init__(self, rows: int, windows: int | list[int]) -> None:
+    def __init__(self, windows: int | list[int]) -> None:
         super().__init__()
-        windows = [windows] if isinstance(windows, int) else windows
-        self.averages = nn.ModuleList(MovingAverage(rows, window) for window in windows)
-        self.gate = nn.Linear(1, len(windows)) if len(windows) > 1 else None
+        self.windows = [windows] if isinstance(windows, int) else windows
+        self.gate = nn.Linear(1, len(self.windows)) if len(self.windows) > 1 else None
 
     def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
         if self.gate is None:
-            trend = self.averages[0](z)
+            trend = moving_average(z, self.windows[0])
         else:
             logits = self.gate.weight[..., None, None] * z + self.gate.bias[:, None, None, None]
-            trend = (logits.softmax(0) * torch.stack([average(z) for average in self.averages])).sum(0)
+            trend = (logits.softmax(0) * torch.stack([moving_average(z, w) for w in self.windows])).sum(0)
         return z - trend, trend

@@ -33,7 +33,7 @@ class EncoderLayer(nn.Module):
     def __init__(self, attn: Attention, ff: FeedForward, windows: Windows, dropout: float) -> None:
         super().__init__()
         self.attn, self.ff, self.drop = attn, ff, Dropout(dropout)
-        self.decomp1, self.decomp2 = (Decomposition(attn.site.queries, windows) for _ in range(2))
+        self.decomp1, self.decomp2 = (Decomposition(windows) for _ in range(2))
 
     def forward(self, z: Tensor, keep: None = None) -> Tensor:
         z, _ = self.decomp1(attend(self.attn, self.drop, z, z))
@@ -53,7 +53,7 @@ class DecoderLayer(nn.Module):
         super().__init__()
         self.self_attn, self.cross_attn, self.ff, self.drop = own, cross, ff, Dropout(dropout)
         self.decomp1, self.decomp2, self.decomp3 = (
-            Decomposition(own.site.queries, windows) for _ in range(3)
+            Decomposition(windows) for _ in range(3)
         )
         self.trend = CircularConv(own.site.width, channels, bias=False)
 
@@ -84,7 +84,7 @@ class Autoformer(Forecaster):
         super().__init__()
         self.start = DecoderInput(shape, label_len)
         past, rows = shape.lookback, self.start.rows
-        self.input_decomp = Decomposition(past, moving_avg)
+        self.input_decomp = Decomposition(moving_avg)
         self.enc_embed, self.dec_embed = (
             Embedding(length, shape.channels, shape.features, d_model, dropout, position_scale)
             for length in (past, rows)
