@@ -31,12 +31,13 @@ def load(
         download(url, sha256, path)
     remedy = f"Delete it to download {label} afresh. For your own data, use: dataset=file dataset.path={path}"
     try:
-        table = pd.read_csv(path, index_col=0, encoding_errors="replace", low_memory=False)
+        table = pd.read_csv(path, encoding_errors="replace")
+        dates = table.pop(table.columns[0])
         if table.shape != tuple(shape):
             raise ValueError(
                 f"it has {len(table):,} rows and {table.shape[1]} channels, not {shape[0]:,} and {shape[1]}"
             )
-        times = pd.DatetimeIndex(pd.to_datetime(table.index.astype(str))).as_unit("us").rename(None)
+        times = pd.DatetimeIndex(pd.to_datetime(dates.astype(str))).as_unit("us").rename(None)
         values = np.ascontiguousarray(table.to_numpy(np.float64))
         if times.hasnans or not np.isfinite(values).all():
             raise ValueError("it has empty cells")

@@ -13,9 +13,9 @@ _FRACTIONS: dict[str, Callable[[pd.DatetimeIndex], pd.Index | pd.Series]] = {
     "second": lambda times: times.second / 59,
     "minute": lambda times: times.minute / 59,
     "hour": lambda times: times.hour / 23,
-    "weekday": lambda times: times.dayofweek / 6,
+    "weekday": lambda times: times.day_of_week / 6,
     "day of month": lambda times: (times.day - 1) / 30,
-    "day of year": lambda times: (times.dayofyear - 1) / 365,
+    "day of year": lambda times: (times.day_of_year - 1) / 365,
     "week": lambda times: (times.isocalendar().week - 1) / 52,
     "month": lambda times: (times.month - 1) / 11,
 }

@@ -47,6 +47,11 @@ class Step:
                 return cls("month", months)
             if distance == _DAY and "0" in (weekmask := _open_weekdays(wall)):
                 return cls("business day", 1, weekmask)
+        return cls.lasting(pd.Timedelta(microseconds=distance))
+
+    @classmethod
+    def lasting(cls, duration: pd.Timedelta) -> "Step":
+        distance = duration // pd.Timedelta(microseconds=1)
         measure = next(name for name, length in _MICROSECONDS.items() if distance % length == 0)
         return cls(measure, distance // _MICROSECONDS[measure])
 
@@ -139,7 +144,7 @@ def _months_apart(wall: pd.DatetimeIndex) -> int:
 
 def _open_weekdays(wall: pd.DatetimeIndex) -> str:
     """A weekday is closed if it comes round at least twice and hardly ever has a row."""
-    rows = np.bincount(wall.dayofweek, minlength=7)
+    rows = np.bincount(wall.day_of_week, minlength=7)
     if rows.max() < 2 or wall[-1] - wall[0] < pd.Timedelta(days=11):
         return "1111111"
     return "".join("1" if 10 * count > rows.max() else "0" for count in rows)
@@ -154,7 +159,7 @@ def _same_day_of_month(wall: pd.DatetimeIndex, months: np.ndarray) -> np.ndarray
     usual = int(day.max())
     if (day == np.minimum(usual, wall.days_in_month)).all():
         return np.minimum(first + (usual - 1), last)
-    only_weekdays = bool((wall.dayofweek < 5).all())
+    only_weekdays = bool((wall.day_of_week < 5).all())
     if day.min() >= 28 - _LONG_WEEKEND:
         return np.busday_offset(last, 0, roll="backward") if only_weekdays else last
     days = first + (_most_common(day) - 1)

@@ -47,7 +47,7 @@ def read_file(
 
 
 def from_frame(frame: pd.DataFrame, *, label: str, **options: Any) -> Series:
-    """Takes any of `read_file`'s options; those about the file itself have no effect. `frame` is not changed."""
+    """Takes any of `read_file`'s options; those about the file itself have no effect."""
     known = [field.name for field in fields(Options)]
     if unknown := [name for name in options if name not in known]:
         raise UserError(f"There is no reading option '{unknown[0]}'. {did_you_mean(unknown[0], known)}")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 import pandas as pd
@@ -32,7 +33,7 @@ CLOCK = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _DECORATION = re.compile(r"^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹%](?=\)?$)|(?<=\d)[ '’](?=\d{3}(?!\d))")
-_NEGATIVE = re.compile(r"\((.+)\)|(.+\d)-")
+_NEGATIVE = re.compile(r"\((.+)\)|(.*\d)-")
 _TRUTH = {"true": "1", "false": "0"}
 
 _TIME_NAMES = {"date", "datetime", "timestamp", "ds", "datum", "fecha", "zeitstempel", "日期"}
@@ -62,6 +63,8 @@ def kind_of(cell: str, missing: frozenset[str] = frozenset()) -> Kind:
         return "blank"
     if cell.lower() in missing:
         return "missing"
+    if cell.replace(".", "", 1).isdecimal():  # the usual case, spared the patterns
+        return "number"
     if _DATE.fullmatch(cell):
         return "date"
     if bare_number(cell) is not None:
@@ -76,13 +79,21 @@ def sample_of(column: pd.Series) -> list[str]:
     return [cell for value in spread if (cell := str(value).strip())]
 
 
+def written_sample_of(column: pd.Series) -> list[str]:
+    """Only cells stored as text: a stored number prints with a point, whatever the file's decimal mark."""
+    if column.dtype == object:
+        column = column[[isinstance(cell, str) for cell in column]]
+    return sample_of(column)
+
+
 def mostly(column: pd.Series, kind: Kind) -> bool:
     kinds = [kind_of(cell) for cell in sample_of(column)]
     return 2 * kinds.count(kind) > len(kinds)
 
 
-def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+@lru_cache(maxsize=4096)
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def names_time(name: str) -> bool:

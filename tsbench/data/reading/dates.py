@@ -14,6 +14,7 @@ from tsbench.data.reading.table import Table
 from tsbench.data.step import Step
 from tsbench.errors import UserError
 
+_PLAIN_ISO = r"\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?"  # most files; they need no work cell by cell
 _OFFSET = re.compile(
     r"(.*\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?|.*T\d+) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?)"
 )
@@ -25,11 +26,12 @@ _REWRITES: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
         (r"(\d{4})[- ]?Q([1-4])", lambda m: f"{m[1]}-{3 * int(m[2]) - 2:02}"),
         (r"Q([1-4])[- ]?(\d{4})", lambda m: f"{m[2]}-{3 * int(m[1]) - 2:02}"),
         (r"(\d{4})M(\d\d?)", lambda m: f"{m[1]}-{m[2]:0>2}"),
-        (r"([a-z]{3})[- ](\d\d)", lambda m: f"1 {m[1]} {_full_year(m[2])}"),
+        (r"([a-z]{3})-(\d\d)", lambda m: f"1 {m[1]} {_full_year(m[2])}"),
         (r"(\d\d?)[- ]?([a-z]{3})[- ]?(\d\d)", lambda m: f"{m[1]} {m[2]} {_full_year(m[3])}"),
         (r"(.+[ T]\d\d?)\.(\d\d)(?:\.(\d\d))?", lambda m: f"{m[1]}:{m[2]}:{m[3] or '00'}"),
     ]
 ]
+_INTERVAL_END = re.compile(r"(?<=:\d\d) [-–] \d.*")
 _END_OF_DAY = re.compile(r"[ T]24:00(:00)?$")
 _COMPACT = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _UNIX_SECONDS = (3e8, 4e9)  # 1979 to 2096
@@ -40,8 +42,15 @@ def parse_text(
     table: Table, name: str, options: Options
 ) -> tuple[pd.DatetimeIndex, pd.TimedeltaIndex | None]:
     """Wall-clock times, and their UTC offsets if the column has them."""
-    codes, distinct = pd.factorize(table.frame[name].astype(str))
+    column = table.frame[name].astype(str)
+    if not options.time_format and column.str.fullmatch(_PLAIN_ISO).all():
+        plain = _with_format(column, "ISO8601")
+        if not plain.hasnans:
+            return plain, None
+    codes, distinct = pd.factorize(column)
     cells = [" ".join(cell.split()) for cell in distinct.tolist()]
+    if not options.time_format:
+        cells = [_INTERVAL_END.sub("", cell) for cell in cells]
 
     def refuse(bad: np.ndarray, problem: str) -> UserError:
         code = int(np.argmax(bad))
@@ -65,7 +74,7 @@ def parse_text(
         wall = _parse_any_order(texts, options.dayfirst, table)
     if wall.hasnans:
         raise refuse(
-            wall.isna(),
+            np.asarray(wall.isna()),
             "is not a date like the others. Correct it, or say how dates are written: dataset.dayfirst=true "
             "or false, or \"dataset.time_format='%d.%m.%Y %H:%M'\". dataset.time=false ignores the times.",
         )
@@ -80,7 +89,8 @@ def parse_numbers(
     digits = len(str(int(high)))
     if not time_format and digits in _COMPACT and (numbers % 1 == 0).all():
         years = np.array([low, high]) // 10 ** (digits - 4)
-        if years[0] >= (1600 if digits == 4 else 1900) and years[1] <= 2200:
+        # Ten digits that start with 16, 17 or 18 are Unix seconds.
+        if years[0] >= (1900 if digits == 10 else 1600) and years[1] <= 2200:
             times = _with_format(numbers.astype(np.int64).astype(str).tolist(), _COMPACT[digits])
             if not times.hasnans:
                 return times, _COMPACT[digits]
@@ -130,7 +140,7 @@ def _parse_any_order(texts: list[str], dayfirst: bool | None, table: Table) -> p
     for order in orders:
         rewritten = [year_first(m, order) if m else text for m, text in zip(found, texts, strict=True)]
         days = _with_format([text[:10] for text, m in zip(rewritten, found, strict=True) if m], "%Y-%m-%d")
-        readings[order] = (int(days.isna().sum()), rewritten)
+        readings[order] = (np.count_nonzero(days.isna()), rewritten)
     fewest = min(failures for failures, _ in readings.values())
     possible = {order: _parse(text) for order, (failures, text) in readings.items() if failures == fewest}
     order = next(iter(possible))
@@ -153,7 +163,7 @@ def _coverage(times: pd.DatetimeIndex) -> float:
     return float(len(np.unique(ordinals)) / max(np.ptp(ordinals) + 1, len(times.unique())))
 
 
-def _with_format(texts: list[str], time_format: str) -> pd.DatetimeIndex:
+def _with_format(texts: list[str] | pd.Series, time_format: str) -> pd.DatetimeIndex:
     try:
         times = pd.to_datetime(texts, format=time_format, errors="coerce", utc=True)
     except (ValueError, re.error) as error:

@@ -33,19 +33,20 @@ def open_table(path: Path, options: Options) -> Table:
             near = [file.name for file in path.parent.glob(f"*{path.suffix}") if file.is_file()]
             hint = did_you_mean(path.name, near) if near else "Check dataset.path."
             raise UserError(f"there is no such file in {path.parent.absolute()}. {hint}")
+        if not path.is_file() or not path.stat().st_size:
+            raise UserError("it is empty, or not a regular file. Export it again.")
         if suffix in (".parquet", ".pq"):
             return _read_parquet(path)
         if suffix in (".xlsx", ".xlsm"):
             return _read_workbook(path, options)
         if suffix in (".xls", ".xlsb", ".ods", ".json", ".npy", ".npz", ".pkl", ".h5", ".feather"):
             raise UserError(f"{suffix} files are not supported. Save it as .csv, .xlsx or .parquet.")
-        limits.check_bytes(path.stat().st_size, limits.TEXT_BYTES)
         return read_text(path, options)
     except UserError:
         raise
     except _DAMAGE as error:
         raise UserError(
-            f"{str(error).strip().rstrip('.')}. Check that it is whole, readable and of the kind its name says."
+            f"{str(error).strip().rstrip('.')}. Check that it is whole and of the kind its name says."
         ) from error
 
 

@@ -67,7 +67,7 @@ def report_repeats(values: np.ndarray, repeated: np.ndarray, times: pd.Index, ta
     if differs.sum() > _MOST_CONFLICTS * len(values) and not (one_hour and 2 * len(later) < len(values)):
         raise UserError(
             f"{counted(int(differs.sum()), 'row')} repeat a time with other values (first: "
-            f"{times[later[differs.argmax()]]}). If the file holds several series, name the column that tells "
+            f"{times[later[differs.argmax()]]}). If it holds several series, name the column that tells "
             "them apart: dataset.series_id=NAME. If the time of day has its own column: "
             "dataset.time=[DATE,TIME]. Otherwise aggregate it to one row a step."
         )
@@ -81,16 +81,14 @@ def regularise(
     values: np.ndarray, times: pd.DatetimeIndex, table: Table, options: Options
 ) -> tuple[np.ndarray, pd.DatetimeIndex, Step]:
     """Insert a row of NaN for each step without one. `times` is sorted and has no repeats."""
-    step = Step.infer(
-        times if options.step is None else times[:1].append(times[:1] + _length_of(options.step))
-    )
+    step = Step.infer(times) if options.step is None else Step.lasting(_length_of(options.step))
     if options.gaps == "ignore" or step.measure == "row":
         return values, times, step
     if step.measure == "business day" and options.gaps is None:
         if (closed := np.diff(step.ordinals(times)) - 1).max() > 2 * step.period:
             table.warnings.append(
-                f"No rows for {closed.max()} business days after {times[closed.argmax()].date()}. They count "
-                "as holidays; dataset.gaps=fill makes every absent business day a missing value."
+                f"No rows for {closed.max()} business days after {times[int(closed.argmax())].date()}. "
+                "They count as holidays; with dataset.gaps=fill, absent business days are missing values."
             )
         return values, times, step
 
@@ -111,23 +109,24 @@ def regularise(
     rows = int(slots[-1] - slots[0]) + 1
     if inserted := rows - len(times):
         gaps = np.diff(slots) - 1
-        longest = f"longest: {counted(int(gaps.max()), 'step')} after {times[gaps.argmax()]}"
+        longest = f"longest: {counted(int(gaps.max()), 'step')} after {times[int(gaps.argmax())]}"
         if inserted > len(times) and options.gaps is None:
             raise UserError(
-                f"at a step of {step}, {inserted:,} of {rows:,} rows are absent ({longest}). Check that date. "
-                "For opening hours, dataset.gaps=ignore takes the rows as consecutive steps; "
+                f"at a step of {step}, {inserted:,} of {rows:,} rows are absent ({longest}). "
+                "Check that date. For opening hours, dataset.gaps=ignore takes rows as consecutive steps; "
                 "dataset.gaps=fill counts the absent ones as missing."
             )
         limits.check_shape(rows, values.shape[1])
         table.warnings.append(
-            f"Inserted {counted(inserted, 'missing row')} at {counted(int((gaps > 0).sum()), 'gap')} ({longest})."
+            f"Inserted {counted(inserted, 'missing row')} "
+            f"at {counted(int((gaps > 0).sum()), 'gap')} ({longest})."
         )
         spread = np.full((rows, values.shape[1]), np.nan)
         spread[slots - slots[0]] = values
         values = spread
     grid = step.shifted(anchor, np.arange(slots[0], slots[-1] + 1))
     if step.measure == "month":  # the file knows best on which day a month is dated
-        grid = times.append(grid.delete(slots - slots[0])).sort_values()
+        grid = pd.DatetimeIndex(times.append(grid.delete(slots - slots[0]))).sort_values()
     elif moved := int((grid[slots - slots[0]] != times).sum()):
         table.warnings.append(f"Moved {counted(moved, 'time')} to the nearest step of {step}.")
     return values, grid, step
@@ -137,7 +136,7 @@ def _slots(times: pd.DatetimeIndex, step: Step) -> tuple[np.ndarray, np.ndarray,
     """Each row's steps from an anchor, whether it lies on the grid, and times that end at that anchor."""
     if step.measure in ("month", "business day"):
         ordinals = step.ordinals(times)
-        is_open = np.array([day == "1" for day in step.weekmask])[times.dayofweek]
+        is_open = np.array([day == "1" for day in step.weekmask])[times.day_of_week]
         fits = is_open | (step.measure == "month")
         return ordinals - ordinals[fits][-1], fits, times[fits]
     clock = (times if step.is_sub_daily else times.tz_localize(None)).to_numpy("int64")

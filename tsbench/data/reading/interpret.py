@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tsbench.data.reading import grid, long, sentinels
-from tsbench.data.reading.cells import sample_of, words_of
+from tsbench.data.reading.cells import words_of, written_sample_of
 from tsbench.data.reading.layout import drop_footer
 from tsbench.data.reading.numbers import decimal_shown_by, to_numbers
 from tsbench.data.reading.options import Options
@@ -31,13 +31,13 @@ _COUNTER_WORDS = {
 
 
 def interpret(table: Table, label: str, options: Options) -> Series:
-    if table.frame.first_valid_index() is None:
+    if not any(table.frame[name].notna().any() for name in table.frame):
         raise UserError("it has no rows of data.")
     drop_footer(table)
     leading = table.frame.columns[0]
     dropped, wanted = table.find(options.drop, "drop"), table.find(options.columns, "columns")
     times = grid.round_times(take_times(table, options), options.step)
-    table.frame = table.frame.drop(columns=dropped, errors="ignore")
+    table.remove(dropped)
     if taken := [name for name in wanted if name not in table.frame and name not in dropped]:
         raise UserError(f"dataset.columns: '{taken[0]}' tells the time. Leave it out, or set dataset.time.")
     wanted = [name for name in wanted if name not in dropped]
@@ -52,7 +52,7 @@ def interpret(table: Table, label: str, options: Options) -> Series:
         numbers = _without_bookkeeping(numbers, table, leading, is_long=bool(ids))
     if not numbers:
         raise UserError(
-            f"it has no column of numbers{f' (left out: {listed(table.left_out)})' if table.left_out else ''}. "
+            f"it has no column of numbers (left out: {listed(table.left_out) or 'nothing'}). "
             "Check dataset.separator and dataset.header, or name the columns with dataset.columns."
         )
     columns = list(numbers)
@@ -68,6 +68,8 @@ def interpret(table: Table, label: str, options: Options) -> Series:
         values, times, step = grid.regularise(values, times, table, options)
         shape = f"every {step}"
     else:
+        if times is not None and len(moves := np.diff(times)) and moves.max() > 1.5 * np.median(moves):
+            table.warnings.append("The time column skips some values; rows still count as consecutive steps.")
         times, step, shape = None, Step(), "no timestamps"
 
     notes = [
@@ -86,8 +88,7 @@ def _numeric_columns(
     frame = table.frame
     worded = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"]
     if table.decimal is None:
-        cells = (cell for name in worded for cell in sample_of(frame[name][frame[name].map(type) == str]))  # noqa: E721
-        table.decimal = decimal_shown_by(cells)
+        table.decimal = decimal_shown_by(cell for name in worded for cell in written_sample_of(frame[name]))
     ids = table.find(options.series_id, "series_id")
     numbers, text = {}, [name for name in worded if wanted and name not in wanted]
     for name in wanted or frame.columns:
@@ -117,7 +118,7 @@ def _without_bookkeeping(
                 table.left_out.append(f"'{name}' (empty)")
         elif len(numbers) > 1 and _is_counter(name, column, name == leading, name in table.unnamed):
             table.left_out.append(f"'{name}' (row counter)")
-        elif len(numbers) > 1 and words_of(name)[-1:] == ["id"] and np.ptp(column) == 0:
+        elif len(numbers) > 1 and words_of(name)[-1:] == ("id",) and np.ptp(column) == 0:
             table.left_out.append(f"'{name}' (id)")
         else:
             kept[name] = column
@@ -145,7 +146,8 @@ def _is_counter(name: str, column: np.ndarray, is_leading: bool, is_unnamed: boo
 
 def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:
     """np.column_stack, in blocks that stay in the processor's cache."""
-    values = np.empty((len(columns[0]), len(columns)))
+    # np.empty asks for huge pages, whose first touch costs a virtual machine more than the whole copy.
+    values = np.frombuffer(bytearray(8 * len(columns[0]) * len(columns))).reshape(-1, len(columns))
     for start in range(0, len(columns), 32):
         values[:, start : start + 32] = np.array(columns[start : start + 32]).T
     return values

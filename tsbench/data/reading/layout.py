@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-
-import pandas as pd
+from functools import cache
 
 from tsbench.data.reading.cells import Kind, kind_of, mentions_time, missing_words, mostly
 from tsbench.data.reading.options import Options
@@ -13,8 +12,9 @@ from tsbench.errors import UserError
 
 SAMPLE_ROWS = 400  # the header is looked for among these
 _BODY_ROWS = 15
+_WIDE = 200  # columns; then fewer rows say as much
 _FOOTER_ROWS = 30
-_VALUES = ("number", "date", "clock")
+_VALUES: tuple[Kind, ...] = ("number", "date", "clock")
 _SUMMARY = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average", re.IGNORECASE)
 
 
@@ -45,6 +45,8 @@ def find_layout(rows: list[list[str]], options: Options) -> Layout:
     missing = missing_words(options.missing)
     filled = [n for n, row in enumerate(rows) if any(cell.strip() for cell in row)]
     body = [rows[n] for n in middle_of_body(filled)]
+    if body and len(body[0]) > _WIDE:
+        body = body[-3:]
     kinds = [
         _usual_kind([kind_of(row[column], missing) for row in body if column < len(row)])
         for column in range(max(map(len, body), default=0))
@@ -90,7 +92,7 @@ def find_layout(rows: list[list[str]], options: Options) -> Layout:
     if header is None:
         return Layout(None, first, kinds)
     # Rows of words under the header are units; a row with values is data, whatever else is wrong with it.
-    units = [n for n in above if n > header and tally(n)[2] > tally(n)[0]]
+    units = [n for n in above if n > header and (tally(n)[2] > tally(n)[0] or not tally(n)[0])]
     return Layout(header, max([header, *units]) + 1, kinds)
 
 
@@ -109,6 +111,7 @@ def _best_header(rows: list[list[str]], above: list[int], kinds: list[Kind]) -> 
     """Of the rows above the data, the one that names most columns: titles and groups name few."""
     used = [column for column, kind in enumerate(kinds) if kind != "blank"]
 
+    @cache
     def merit(n: int) -> tuple[int, bool, int, int]:
         names = {rows[n][column].strip() for column in used if column < len(rows[n])} - {""}
         plain = [name for name in names if name[0] not in "[("]
@@ -148,31 +151,34 @@ def _is_numeric_header(row: list[str], body: list[list[str]], position: int) -> 
 def drop_footer(table: Table) -> None:
     """Remove empty rows, totals and footnotes from the end."""
     frame = table.frame
-    worded = [name for name, dtype in frame.dtypes.items() if dtype.kind in "OM"]
-    filled = frame.iloc[-1:].notna().any(axis=None)
-    if not filled:
+    if frame.iloc[-1].isna().all():
         frame = frame.loc[: frame.last_valid_index()]
-    body = frame.iloc[: max(len(frame) - _FOOTER_ROWS, len(frame) // 2 + 1)]
-    dates = [name for name in worded[:20] if mostly(body[name], "date")]
-    leads_with_values = frame.columns[0] in worded and mostly(body.iloc[:, 0], "number")
+    body = max(len(frame) - _FOOTER_ROWS, len(frame) // 2 + 1)
+    worded = {
+        str(name): frame[name].iloc[:body] for name, dtype in frame.dtypes.items() if dtype.kind in "OM"
+    }
+    dates = [name for name in list(worded)[:20] if mostly(worded[name], "date")]
+    leads_with_numbers = frame.columns[0] in worded and mostly(worded[frame.columns[0]], "number")
 
-    def is_footer(row: pd.Series) -> bool:
+    def is_footer(position: int) -> bool:
         if dates:
-            return all(kind_of(str(row[name])) != "date" for name in dates)
-        cells = row.dropna()
-        words = {name: cell for name, cell in cells.items() if isinstance(cell, str)}
-        if any(
-            _SUMMARY.fullmatch(cell.strip(" :")) and cell not in set(body[name])
-            for name, cell in words.items()
-        ):
-            return True
-        is_remark = leads_with_values and len(row) > 1 and len(cells) == 1 == len(words)
-        return cells.empty or (is_remark and kind_of(cells.iloc[0], missing_words(None)) == "text")
+            # A cell that starts with a digit is a damaged date: an error later, not a footnote.
+            cells = [str(frame[name].iloc[position]).strip() for name in dates]
+            return not any(kind_of(cell) == "date" or re.match(r"\d[-/.\d]{3}", cell) for cell in cells)
+        row = frame.iloc[position].dropna()
+        words = {str(name): cell for name, cell in row.items() if isinstance(cell, str)}
+        for name, cell in words.items():
+            if _SUMMARY.fullmatch(cell.strip(" :")) and not (worded[name] == cell).any():
+                return True
+        is_alone = leads_with_numbers and frame.shape[1] > 1 and len(row) == 1 == len(words)
+        return row.empty or (is_alone and kind_of(row.iloc[0], missing_words(None)) == "text")
 
     end = len(frame)
-    while end > len(body) and is_footer(frame.iloc[end - 1]):
+    while end > body and is_footer(end - 1):
         end -= 1
-    if len(footer := frame.iloc[end:].dropna(how="all")):
+    if end < len(frame):
+        footer = frame.iloc[end:].dropna(how="all")
         first_cell = str(footer.iloc[0].dropna().iloc[0])[:30]
         table.left_out.append(f"the end from {table.row_word} {footer.index[0]} ('{first_cell}')")
-    table.frame = frame.iloc[:end]
+        frame = frame.iloc[:end]
+    table.frame = frame

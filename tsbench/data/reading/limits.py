@@ -11,7 +11,7 @@ CELLS = 250_000_000
 def check_bytes(size: int, limit: int) -> None:
     if size > limit:
         raise UserError(
-            f"it is larger than the limit of {limit / 1e6:,.0f} MB. Save fewer rows or columns, or use Parquet."
+            f"it is larger than the limit of {limit / 1e6:,.0f} MB. Save less of it, or use Parquet."
         )
 
 

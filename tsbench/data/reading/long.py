@@ -56,8 +56,7 @@ def pivot(
     """One column for each series (and measure), in the order in which the file first names them."""
     if (nameless := table.frame[ids].isna().any(axis="columns").to_numpy()).any():
         raise UserError(f"{table.place(int(nameless.argmax()))} names no series in '{ids[0]}'. Fill it in.")
-    parts = [table.frame[name].astype(str).str.strip().str.removesuffix(".0") for name in ids]
-    labels = parts[0].str.cat(parts[1:], sep="/") if len(parts) > 1 else parts[0]
+    labels = table.joined(ids, "/")
     names = labels.unique().tolist()
     names = find_names(options.series, names, "series", "series") or names
     series = pd.Index(names).get_indexer(pd.Index(labels))

@@ -33,8 +33,12 @@ def decimal_shown_by(cells: Iterable[str]) -> Decimal | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
+def is_hundreds(number: str) -> bool:
+    return len(number) == 3 and number.isdecimal()
+
+
 def settle_marks(numbers: list[str], where: str) -> Decimal:
-    """For numbers that all fit both marks, such as 987 and 1,234.
+    """For a column whose numbers all fit both marks, such as 987 and 1,234.
 
     Decimals written without trailing zeros would show one or two places now and then, so bare whole
     numbers beside many groups of exactly three digits mean thousands.
@@ -42,7 +46,7 @@ def settle_marks(numbers: list[str], where: str) -> Decimal:
     marked = [number for number in numbers if "," in number or "." in number]
     if not marked:
         return "point"
-    if len(set(marked)) >= _ENOUGH_TO_TELL and len(marked) < len(numbers):
+    if len(set(marked)) >= _ENOUGH_TO_TELL and any(map(is_hundreds, numbers)):
         return "point" if "," in marked[0] else "comma"
     raise UserError(
         f"in {where}, '{marked[0]}' may have a decimal mark or a thousands separator. "
@@ -53,6 +57,8 @@ def settle_marks(numbers: list[str], where: str) -> Decimal:
 def to_numbers(table: Table, name: str, options: Options, *, required: bool = False) -> np.ndarray | None:
     """The column as float64, or None if it holds text. Numbers with a few stray words are an error."""
     column = table.frame[name]
+    if column.dtype == np.float64:
+        return column.to_numpy()
     if column.dtype.kind in "fiub":
         return column.to_numpy(np.float64, na_value=np.nan)
     codes, distinct = pd.factorize(column.astype(object))
@@ -70,12 +76,11 @@ def to_numbers(table: Table, name: str, options: Options, *, required: bool = Fa
             stray.append(code)
         else:
             written[code] = number
-    if (
-        not required
-        and len(stray) >= stored + len(written)
-        and 2 * np.isin(codes, stray).sum() > np.isin(codes, [*stray, *written]).sum()
-    ):
-        return None
+    # Words must lead in variety as well as in cells: "offline" may fill most of a numeric column.
+    if stray and not required and len(stray) >= stored + len(written):
+        word_cells = np.isin(codes, stray).sum()
+        if word_cells > np.isin(codes, list(written)).sum() + (~np.isnan(values[codes])).sum():
+            return None
     if written:
         decimal = options.decimal or _decimal_of(list(written.values()), table, name)
         plain = {

@@ -15,10 +15,9 @@ def mark_missing(values: np.ndarray, missing: Missing | None) -> None:
     for number in filter(None, map(bare_number, as_list(missing))):
         if number.count(".") + number.count(",") <= 1:
             marker = float(number.replace(",", "."))
-            # Parquet files often hold float32, in which -99.9 is another number.
-            values[
-                (values == marker) | (values == float(np.float32(marker)) if abs(marker) < 1e6 else False)
-            ] = np.nan
+            values[values == marker] = np.nan
+            if marker % 1:  # Parquet files often hold float32, in which -99.9 is another number
+                values[values == float(np.float32(marker))] = np.nan
 
 
 def point_out(values: np.ndarray, extremes: np.ndarray, columns: list[str], table: Table) -> None:

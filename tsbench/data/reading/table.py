@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 import pandas as pd
 
@@ -33,6 +34,18 @@ class Table:
             unique[candidate] = not name
         self.frame = self.frame.set_axis(list(unique), axis="columns")
         self.unnamed = frozenset(name for name, blank in unique.items() if blank)
+
+    def remove(self, names: Iterable[str]) -> None:
+        if present := [name for name in names if name in self.frame]:
+            self.frame = self.frame.drop(columns=present)
+
+    def joined(self, names: list[str], separator: str) -> pd.Series:
+        """Columns as one text. A blank row makes whole numbers floats, which must not show."""
+        columns = [self.frame[name] for name in names]
+        whole = [c.astype("int64") if c.dtype.kind == "f" and (c % 1 == 0).all() else c for c in columns]
+        return reduce(
+            lambda left, right: left + separator + right, (c.astype(str).str.strip() for c in whole)
+        )
 
     def place(self, position: int) -> str:
         return f"{self.row_word} {self.frame.index[position]}"

@@ -48,8 +48,7 @@ def take_times(table: Table, options: Options) -> pd.Index | None:
     else:
         main, *clocks = names
         if options.time_format and "%" in options.time_format:
-            texts = [_as_text(table.frame[name]) for name in names]
-            table.frame[main], clocks = texts[0].str.cat(texts[1:], sep=" ") if clocks else texts[0], []
+            table.frame[main], clocks = table.joined(names, " "), []
         times, offsets = _from_one_column(table, main, options)
     source = " + ".join(f"'{name}'" for name in names)
     if isinstance(times, pd.DatetimeIndex):
@@ -59,12 +58,13 @@ def take_times(table: Table, options: Options) -> pd.Index | None:
         table.understood.append(f"time from {source}" + (f" in {times.tz}" if times.tz else ""))
     else:
         table.understood.append(f"order from {source}")
-    table.frame = table.frame.drop(columns=names)
+    table.remove(names)
     return times
 
 
 def _time_columns(table: Table, options: Options) -> list[str]:
-    frame = table.frame.drop(columns=table.find(options.drop, "drop"))
+    dropped = table.find(options.drop, "drop")
+    frame = table.frame.drop(columns=dropped) if dropped else table.frame
     worded = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind in "OMm"]
     clocks = [name for name in worded if _holds_clocks(frame[name])]
     dated = [name for name in worded if name not in clocks and mostly(frame[name], "date")]
@@ -84,7 +84,7 @@ def _time_columns(table: Table, options: Options) -> list[str]:
     if not frame[main].dropna().duplicated().any():
         return [main, *filter(mentions_time, clocks)][:2]
     hours = [parts[part] for part in _SECONDS if part in parts and "hour" in parts]
-    numeric_clocks = [name for name in frame.columns if name != main and words_of(name) == ["time"]]
+    numeric_clocks = [name for name in frame.columns if name != main and words_of(name) == ("time",)]
     return [main, *(sorted(clocks, key=mentions_time, reverse=True)[:1] or hours or numeric_clocks)]
 
 
@@ -106,15 +106,22 @@ def _holds_years(column: pd.Series) -> bool:
 
 
 def _counts_time(column: pd.Series) -> bool:
-    """A column called "date" is the time. One called "time" or "t" may be a measurement, unless it only runs on."""
+    """A "date" is the time. A "time" or "t" may be a measurement, unless it rises evenly."""
     name = str(column.name)
     if names_time(name):
         return bool(column.notna().any())
-    if name.lower() not in ("t", "step", "period", "month", "day", "week") and not mentions_time(name):
+    is_ordinal = name == "t" or name.lower() in (
+        "step",
+        "period",
+        "month",
+        "day",
+        "week",
+    )  # T is a temperature
+    if not is_ordinal and not mentions_time(name):
         return False
     numbers = pd.to_numeric(column, errors="coerce").dropna().to_numpy(np.float64)
     if not len(numbers):
-        return words_of(name) == ["time"] and bool(column.notna().any())
+        return words_of(name) == ("time",) and bool(column.notna().any())
     moves = np.diff(numbers)
     moves = moves[moves != 0]
     if len(moves) == 0 or abs(np.sign(moves).mean()) < 0.95:
@@ -124,7 +131,7 @@ def _counts_time(column: pd.Series) -> bool:
 
 
 def _drop_timeless_rows(table: Table, names: list[str]) -> None:
-    timeless = table.frame[names].isna().any(axis="columns").to_numpy()
+    timeless = np.any([table.frame[name].isna() for name in names], axis=0)
     if not timeless.any():
         return
     has_values = table.frame[timeless].drop(columns=names).notna().any(axis="columns")
@@ -134,11 +141,6 @@ def _drop_timeless_rows(table: Table, names: list[str]) -> None:
             f"({counted(int(has_values.sum()), 'such row')}). Fill it in, or delete the row."
         )
     table.frame = table.frame[~timeless]
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    is_whole = column.dtype.kind == "f" and (column % 1 == 0).all()
-    return (column.astype("int64") if is_whole else column).astype(str)
 
 
 def _from_one_column(table: Table, name: str, options: Options) -> tuple[pd.Index, pd.TimedeltaIndex | None]:
