@@ -1,0 +1,124 @@
+"""`tsbench describe`: what a dataset looks like, before any model is trained on it."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from tsbench.data.reading import fill_from_past
+from tsbench.data.reading.table import counted, listed
+from tsbench.data.series import Series
+from tsbench.data.summary import ADF_CRITICAL, SPLITS, Span, Summary, summarise, wavelet_bands
+from tsbench.errors import UserError, import_extra
+from tsbench.store.atomic import atomic_write
+
+_MOST_COLUMNS = 30
+_PICTURE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+def describe(
+    series: Series,
+    borders: tuple[int, int, int],
+    *,
+    format: Literal["table", "json"],
+    plot: str | None,
+    column: str | None = None,
+) -> str:
+    """The text to print. `plot` is a picture of `column`, by default the last one."""
+    if plot is not None:
+        _draw(series, borders, column or series.columns[-1], Path(plot).expanduser())
+    summary = summarise(series, borders)
+    if format == "json":
+        return json.dumps(asdict(summary), indent=2, allow_nan=False)
+    return "\n".join([*_overview(summary), "", *_column_table(summary)])
+
+
+def _overview(summary: Summary) -> list[str]:
+    gappy = {name: count for name, count in summary.missing.items() if count}
+    share = sum(gappy.values()) / (summary.rows * len(summary.columns))
+    periods = [f"{period.steps:g} steps ({period.share:.1%})" for period in summary.periods]
+    facts = {
+        "dataset": summary.dataset,
+        "shape": f"{counted(summary.rows, 'row')} x {counted(len(summary.columns), 'column')}",
+        "step": summary.step,
+        "all": _span(Span(summary.rows, summary.first, summary.last)),
+        **{name: _span(span) for name, span in summary.splits.items()},
+        "missing": f"{counted(sum(gappy.values()), 'cell')} ({share:.1%}) in {listed(gappy)}"
+        if gappy
+        else "none",
+        "constant": listed(summary.constant) or "none",
+        "periods": f"{', '.join(periods)} of the variance" if periods else "none stands out",
+        "stationarity": _stationarity(summary),
+    }
+    return [f"{name:<14}{fact}" for name, fact in facts.items()]
+
+
+def _span(span: Span) -> str:
+    times = f"  {span.first} to {span.last}".replace("T", " ") if span.first else ""
+    return f"{span.rows:>7,} rows{times}"
+
+
+def _stationarity(summary: Summary) -> str:
+    if summary.adf_median is None:
+        return "not measurable (too few rows, or no noise)"
+    measured = [figure for figure in summary.adf.values() if figure is not None]
+    passing = sum(figure < ADF_CRITICAL for figure in measured)
+    return (
+        f"median ADF {summary.adf_median:.2f}; {passing} of {counted(len(measured), 'column')} "
+        f"below {ADF_CRITICAL} (stationary at the 5% level)"
+    )
+
+
+def _column_table(summary: Summary) -> list[str]:
+    def cells(name: str) -> list[str]:
+        figures = (summary.mean[name], summary.std[name], summary.min[name], summary.max[name])
+        adf = summary.adf[name]
+        return [
+            name,
+            *("-" if figure is None else f"{figure:.6g}" for figure in figures),
+            f"{summary.missing[name]:,}",
+            "-" if adf is None else f"{adf:.2f}",
+        ]
+
+    hidden = max(len(summary.columns) - _MOST_COLUMNS, 0)
+    shown = [*summary.columns[: _MOST_COLUMNS - 1], summary.columns[-1]] if hidden else summary.columns
+    rows = [["column", "mean", "std", "min", "max", "missing", "ADF"], *map(cells, shown)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+    if hidden:
+        lines.insert(-1, f"... {hidden:,} more; format=json lists all")
+    return lines
+
+
+def _draw(series: Series, borders: tuple[int, int, int], column: str, path: Path) -> None:
+    if (picture_format := path.suffix.lower().lstrip(".")) not in _PICTURE_FORMATS:
+        raise UserError(f"plot={path} needs one of these endings: {', '.join(_PICTURE_FORMATS)}.")
+    figures = import_extra("matplotlib.figure", "plot")
+    values = series.values[:, series.columns.index(column)]
+    when = np.arange(len(values)) if series.times is None else series.times.tz_localize(None).to_numpy()
+    start = int(np.argmax(~np.isnan(values)))
+    filled = fill_from_past(values[start:])
+    bands = wavelet_bands(filled)
+
+    figure = figures.Figure(figsize=(12, 2.5 + 0.85 * len(bands)), layout="constrained")
+    top, *lower = figure.subplots(
+        1 + len(bands), sharex=True, squeeze=False, height_ratios=[2.5] + [1] * len(bands)
+    )[:, 0]
+    top.plot(when, values, color="black", linewidth=0.5)
+    top.set_title(f"{series.label}: {column}, and its wavelet bands (step: {series.step})", parse_math=False)
+    for name, first, stop, colour in zip(SPLITS, (0, *borders), borders, ("C0", "C1", "C2"), strict=False):
+        if stop > first:
+            top.axvspan(when[first], when[stop - 1], color=colour, alpha=0.12, linewidth=0, label=name)
+    top.legend(loc="upper right", ncols=3, fontsize="small")
+    top.margins(x=0)
+    variance = sum(band.var() for band in bands.values()) or 1.0
+    for axes, (name, band) in zip(lower, bands.items(), strict=True):
+        axes.plot(when[start:], band, linewidth=0.5)
+        axes.margins(x=0)
+        caption = f"{name} steps\n{band.var() / variance:.0%} of variance"
+        axes.set_ylabel(caption, rotation=0, ha="right", va="center", fontsize="small")
+    figure.align_ylabels()
+    with atomic_write(path) as file:
+        figure.savefig(file, format=picture_format, dpi=120)
