@@ -1,11 +1,9 @@
 """Builds models the way a run does, at sizes that suit a test."""
 
-import torch
-
 from tsbench.config.models import build_model
 from tsbench.config.resolve import resolve
 from tsbench.config.tree import ConfigTree
-from tsbench.models.contract import Batch, Shape
+from tsbench.models.contract import Shape
 
 TREE = ConfigTree()
 SHAPE = Shape(lookback=32, horizon=12, channels=3, features=2, period=4)
@@ -37,11 +35,6 @@ def tiny(shape=SHAPE, **overrides):
     return build_model(tiny_config(**overrides), shape)
 
 
-def random_batch(shape=SHAPE, size=4):
-    generator = torch.Generator().manual_seed(1)
-    return Batch(
-        torch.randn(size, shape.lookback, shape.channels, generator=generator),
-        torch.rand(size, shape.lookback, shape.features, generator=generator) - 0.5,
-        torch.rand(size, shape.horizon, shape.features, generator=generator) - 0.5,
-        torch.arange(size) * 5,
-    )
+# These two need a download or stored runs, and have tests of their own.
+MODELS = [model for model in TREE.options("model") if model not in ("chronos", "ensemble")]
+ATTENTIVE = [model for model in MODELS if config(model=model).attention]

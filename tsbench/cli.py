@@ -64,13 +64,11 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _help(command: str) -> str:
-    import tsbench.conf
+    folder = Path(importlib.import_module("tsbench.conf").__path__[0])
 
     def config(name: str) -> tuple[str, str]:
         """A config's first comment describes it, and its commented keys are its manual."""
-        summary, _, body = (
-            Path(tsbench.conf.__file__).with_name(f"{name}.yaml").read_text("utf-8").partition("\n")
-        )
+        summary, _, body = (folder / f"{name}.yaml").read_text("utf-8").partition("\n")
         return summary.removeprefix("# "), body
 
     summary, body = config(command)

@@ -20,8 +20,6 @@ models:
       model.moving_avg: 25
       attention.projector_hidden: [128, 128]
       dataset.calendar: hour
-      norm: instance
-      attention.destationary: true
       trainer.lr: 0.0001
       trainer.batch_size: 32
       trainer.max_epochs: 10
@@ -56,8 +54,6 @@ models:
       attention.factor: 3
       attention.projector_hidden: [128, 128]
       dataset.calendar: hour
-      norm: instance
-      attention.destationary: true
       trainer.lr: 0.0001
       trainer.batch_size: 32
       trainer.max_epochs: 10

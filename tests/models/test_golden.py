@@ -40,7 +40,8 @@ RENAMES = [
     ("autoformer|fedformer", r"^decoder\.norm", "decoder_norm"),
     ("(?!patchtst)", r"^encoder\.(\d)", r"encoder.layers.\1"),
     ("transformer|informer|nonstationary", r"^decoder\.(\d)", r"decoder.layers.\1"),
-    ("", r"^(?!tau|delta)", "model."),
+    ("", r"^(?!tau|delta|revin)", "model."),
+    ("duet", r"^revin", "norm"),
     ("", r"^(tau|delta)", r"projectors.\1"),
 ]
 # These cancel in the reference, so our models do without them.
@@ -57,7 +58,7 @@ def our_name(case, name):
 def our_layout(case, name, tensor):
     if name.endswith((".real", ".imag")):  # from [groups, out, in, bins]
         return (tensor if tensor.ndim == 4 else tensor[None]).permute(3, 0, 2, 1)
-    if case == "patchtst" and name == "head.weight":  # from feature-major to patch-major
+    if case in ("patchtst", "timexer") and name == "head.weight":  # from feature-major to patch-major
         return tensor.unflatten(1, (16, -1)).mT.flatten(1)
     return tensor
 
@@ -83,6 +84,8 @@ def load_case(case):
     for part in model.modules():
         if isinstance(part, ProbSparseAttention):
             part.sample_keys = lambda part=part: part.key_samples
+    for key in (key for key in tensors if key.startswith("noise.")):
+        model.model.get_submodule(key.removeprefix("noise.")).noise = lambda like, key=key: tensors[key]
     x = tensors["input.x"]
     past = tensors.get("input.x_calendar", x[..., :0])
     future = tensors.get("input.y_calendar", tensors["input.y"][..., :0])[:, -shape.horizon :]
@@ -112,7 +115,8 @@ def test_output_and_gradient_equal_the_reference(case, code_path):
         same(model.eval()(batch), "eval")
     forecast = model.train()(batch)
     same(forecast, "train")
-    loss = (forecast - tensors["input.y"]).square().mean()
+    error = forecast - tensors["input.y"]
+    loss = error.square().mean() + sum(model.loss_terms(error).values())
     same(loss[None], "loss")
     loss.backward()
     same(model.get_parameter(our_name(case, about["gradient_of"])).grad, "grad")

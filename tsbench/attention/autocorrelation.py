@@ -1,6 +1,7 @@
 """Auto-Correlation (Wu et al., NeurIPS 2021): a weighted sum of the values at the strongest lags."""
 
 import math
+from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
@@ -19,6 +20,8 @@ class AutoCorrelation(FactorAttention):
     def __init__(
         self, site: Site, *, factor: PositiveFloat, destationary: bool, projector_hidden: Positives
     ) -> None:
+        # Δ is added lag by lag, and there are as many lags as queries.
+        site = replace(site, takes_delta=site.takes_delta and site.queries == site.keys)
         super().__init__(site, destationary, projector_hidden)
         # A query bias would add the same amount at every lag, so there is none.
         self.q = Linear(site.width, site.width, bias=False)
@@ -40,7 +43,7 @@ class AutoCorrelation(FactorAttention):
             tau, delta = self.factors(len(rows))
             if tau is not None:
                 strength = strength * tau
-            if delta is not None and delta.shape == strength.shape:
+            if delta is not None:
                 strength = strength + delta
             # Training ranks lags by the mean over the batch, evaluation by the window's own.
             ranked = strength.mean(0, keepdim=True) if self.training else strength

@@ -18,12 +18,15 @@ class Context:
     def __init__(self) -> None:
         self.sites: list[Site] = []
         self.projector_hidden: list[int] | None = None  # set by a layer that wants τ and Δ
+        self.delta_length: int | None = None  # set by a layer that Δ fits
         self.records: dict[nn.Module, dict[str, Tensor]] | None = None
         self._blocks: dict[object, nn.Module] = {}
         self.clear()
 
     def clear(self) -> None:
         """Drop the tensors of one forward pass."""
+        self.unnormalised: Tensor | None = None  # the history before the norm
+        self.gate: Tensor | None = None  # [windows, 1, queries, keys], 0 or 1; see `Attention.takes_gate`
         self.tau: Tensor | None = None  # [windows, 1]
         self.delta: Tensor | None = None  # [windows, encoder tokens]
         self.scores: Tensor | None = None  # the previous layer's, for sites that carry them
@@ -65,6 +68,7 @@ class Attention(nn.Module):
 
     # True if each output row depends on no other query row. A model may then pass only the last rows.
     rowwise = False
+    takes_gate = False  # True if it obeys the context's mask of which rows may attend to which
 
     def __init__(self, site: Site) -> None:
         super().__init__()

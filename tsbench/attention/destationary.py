@@ -30,16 +30,17 @@ class Projector(nn.Module):
 class Projectors(nn.Module):
     """Reads the window before normalisation and gives (τ, Δ) for all layers."""
 
-    def __init__(self, lookback: int, channels: int, hidden: list[int], tokens: int) -> None:
+    def __init__(self, lookback: int, channels: int, hidden: list[int], tokens: int | None) -> None:
         super().__init__()
         self.tau = Projector(lookback, channels, hidden, 1)
-        self.delta = Projector(lookback, channels, hidden, tokens)
+        self.delta = Projector(lookback, channels, hidden, tokens) if tokens else None
 
-    def forward(self, history: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, history: Tensor) -> tuple[Tensor, Tensor | None]:
         with without_autocast(history):
             variance, mean = torch.var_mean(history, dim=1, correction=0)
             log_tau = self.tau(history, (variance + 1e-5).sqrt())
-            return log_tau.clamp(max=_MAX_LOG_TAU).exp(), self.delta(history, mean)
+            delta = None if self.delta is None else self.delta(history, mean)
+            return log_tau.clamp(max=_MAX_LOG_TAU).exp(), delta
 
 
 class FactorAttention(Attention):
@@ -47,17 +48,24 @@ class FactorAttention(Attention):
 
     def __init__(self, site: Site, destationary: bool, projector_hidden: list[int]) -> None:
         super().__init__(site)
-        self.destationary = destationary
+        context, self.destationary = site.context, destationary
+        # Δ has one value for each of the encoder's tokens, which are the first site's keys.
+        tokens = context.sites[0].keys if context.sites else site.keys
+        self.takes_delta = destationary and site.takes_delta and site.role != "causal" and site.keys == tokens
         if destationary:
-            site.context.projector_hidden = site.context.projector_hidden or projector_hidden
+            context.projector_hidden = context.projector_hidden or projector_hidden
+        if self.takes_delta:
+            context.delta_length = tokens
 
     def factors(self, sequences: int) -> tuple[Tensor | None, Tensor | None]:
         """τ [sequences, 1] and Δ [sequences, keys], each None where it does not apply."""
-        site, tau, delta = self.site, self.site.context.tau, self.site.context.delta
-        if not self.destationary or tau is None or delta is None:
+        tau, delta = self.site.context.tau, self.site.context.delta
+        if not self.destationary or tau is None:
             return None, None
-        self.record(tau=tau, delta=delta)
-        # Channels that were folded into the batch share their window's factors.
-        tau, delta = (f[:, None].expand(-1, sequences // len(f), -1).flatten(0, 1) for f in (tau, delta))
-        fits = site.takes_delta and site.role != "causal" and site.keys == delta.shape[1]
-        return tau, delta if fits else None
+        self.record(tau=tau, **({} if delta is None else {"delta": delta}))
+
+        def each(factor: Tensor) -> Tensor:
+            """Channels that were folded into the batch share their window's factors."""
+            return factor[:, None].expand(-1, sequences // len(factor), -1).flatten(0, 1)
+
+        return each(tau), each(delta) if self.takes_delta and delta is not None else None

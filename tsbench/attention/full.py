@@ -1,5 +1,7 @@
 """Multi-head softmax attention (Vaswani et al., NeurIPS 2017)."""
 
+import math
+
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -12,10 +14,13 @@ from tsbench.kernels.precision import without_autocast
 from tsbench.kinds import Positives
 
 _UNFUSED_ON_CPU_UP_TO = 128  # keys; for so few, two plain products beat the fused kernel
+_CLOSED_GATE = -math.log(1e10)  # DUET's score for a masked pair, before scaling
 _MAX_FUSED_SEQUENCES = 65_535  # the grid limit of CUDA's fused kernels
 
 
 class FullAttention(FactorAttention):
+    takes_gate = True
+
     def __init__(self, site: Site, *, destationary: bool, projector_hidden: Positives) -> None:
         super().__init__(site, destationary, projector_hidden)
         self.rowwise = not (site.mix_heads or site.carry_scores)
@@ -36,11 +41,15 @@ class FullAttention(FactorAttention):
         site, causal = self.site, self.site.role == "causal"
         # With dropout the CPU has no fused kernel, and its fallback draws slow masks.
         unfused = is_eager_cpu_float32(q) and (self.drop.active or site.keys <= _UNFUSED_ON_CPU_UP_TO)
-        if unfused or site.carry_scores or self.recording or len(q) > _MAX_FUSED_SEQUENCES:
+        gate = site.context.gate
+        needs_scores = site.carry_scores or self.recording or gate is not None
+        if unfused or needs_scores or len(q) > _MAX_FUSED_SEQUENCES:
             carried = site.context.scores if site.carry_scores and site.layer else None
             total = scores(q, k, causal_mask(q, k) if causal else bias, carried)
             if site.carry_scores:
                 site.context.scores = total
+            if gate is not None:
+                total = total * gate + (gate == 0) * (_CLOSED_GATE * q.shape[-1] ** -0.5)
             weights = softmax(total)
             self.record(map=weights)
             return self.drop(weights) @ v

@@ -1,21 +1,44 @@
 """`tsbench describe`: what a dataset looks like, before any model is trained on it."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from tsbench.config.datasets import Tasks
+from tsbench.config.invocation import Invocation
 from tsbench.data.reading import fill_from_past
 from tsbench.data.reading.table import counted, listed
 from tsbench.data.series import Series
+from tsbench.data.splits import find_borders
 from tsbench.data.summary import ADF_CRITICAL, SPLITS, Span, Summary, summarise, wavelet_bands
-from tsbench.errors import UserError, import_extra
-from tsbench.store.atomic import atomic_write
+from tsbench.data.task import named_columns, observed_rows
+from tsbench.errors import import_extra
+from tsbench.reporting.figures import check_picture, save_picture
 
 _MOST_COLUMNS = 30
-_PICTURE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+@dataclass
+class Options:
+    format: Literal["table", "json"]
+    plot: str | None
+
+
+def main(invocation: Invocation) -> int:
+    options = invocation.options(Options, takes_more=("dataset", "data_dir"))
+    for config in invocation.run_configs():
+        if invocation.shown(config):
+            continue
+        series, data = Tasks().series(config), config.data
+        known = named_columns(series, data.known, "dataset.known")
+        rows = observed_rows(series, [name for name in series.columns if name not in known])
+        target = None if data.target is None else named_columns(series, data.target, "dataset.target")[-1]
+        borders = find_borders(rows, series.borders, data.split)
+        print(describe(series, borders, format=options.format, plot=options.plot, column=target))
+    return 0
 
 
 def describe(
@@ -27,8 +50,8 @@ def describe(
     column: str | None = None,
 ) -> str:
     """The text to print. `plot` is a picture of `column`, by default the last one."""
-    if plot is not None:
-        _draw(series, borders, column or series.columns[-1], Path(plot).expanduser())
+    if picture := check_picture(plot):
+        _draw(series, borders, column or series.columns[-1], picture)
     summary = summarise(series, borders)
     if format == "json":
         return json.dumps(asdict(summary), indent=2, allow_nan=False)
@@ -93,8 +116,6 @@ def _column_table(summary: Summary) -> list[str]:
 
 
 def _draw(series: Series, borders: tuple[int, int, int], column: str, path: Path) -> None:
-    if (picture_format := path.suffix.lower().lstrip(".")) not in _PICTURE_FORMATS:
-        raise UserError(f"plot={path} needs one of these endings: {', '.join(_PICTURE_FORMATS)}.")
     figures = import_extra("matplotlib.figure", "plot")
     values = series.values[:, series.columns.index(column)]
     when = np.arange(len(values)) if series.times is None else series.times.tz_localize(None).to_numpy()
@@ -120,5 +141,4 @@ def _draw(series: Series, borders: tuple[int, int, int], column: str, path: Path
         caption = f"{name} steps\n{band.var() / variance:.0%} of variance"
         axes.set_ylabel(caption, rotation=0, ha="right", va="center", fontsize="small")
     figure.align_ylabels()
-    with atomic_write(path) as file:
-        figure.savefig(file, format=picture_format, dpi=120)
+    save_picture(figure, path)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal
 
+from tsbench.config.invocation import Invocation
 from tsbench.errors import UserError
 from tsbench.reporting.charts import report_page
 from tsbench.reporting.export import as_csv, as_json
 from tsbench.reporting.grid import arrange, choose_split
 from tsbench.reporting.metrics import HEADINGS, Metric
+from tsbench.reporting.output import check_destination, deliver
 from tsbench.reporting.published import citation
 from tsbench.reporting.references import Beside, published_beside
 from tsbench.reporting.render import render
@@ -18,7 +20,6 @@ from tsbench.reporting.score_files import ScoreFiles
 from tsbench.reporting.selection import check_setting, select
 from tsbench.reporting.significance import against_best
 from tsbench.reporting.terminal import PLAIN, stdout_screen
-from tsbench.store.atomic import write_text
 from tsbench.store.records import Runs, find_runs
 
 
@@ -37,8 +38,15 @@ class Options:
     significance: bool
 
 
+def main(invocation: Invocation) -> int:
+    options = invocation.options(Options, takes_more=True)
+    where = {choice.key: choice.listed() for choice in invocation.choices}
+    return 0 if invocation.shown(options) else run(options, where)
+
+
 def run(options: Options, where: dict[str, list[object]]) -> int:
     _check(options)
+    out = check_destination(options.out)
     runs = _chosen_runs(options, where)
     files = ScoreFiles()
     metrics = list(dict.fromkeys(options.metrics))
@@ -55,11 +63,7 @@ def run(options: Options, where: dict[str, list[object]]) -> int:
     text = _text(comparisons, options, runs, files)
     for message in files.damaged.values():
         print(message, file=sys.stderr)
-    if options.out:
-        write_text(Path(options.out).expanduser(), text)
-        print(f"Wrote {options.out}", file=sys.stderr)
-    else:
-        sys.stdout.write(text)
+    deliver(text, out)
     return 0
 
 
@@ -68,8 +72,6 @@ def _check(options: Options) -> None:
         raise UserError(f"metrics is empty. Choose from: {', '.join(HEADINGS)}.")
     if options.published and options.published != "auto":
         citation(options.published)  # refuses an unknown table
-    if options.out and Path(options.out).expanduser().is_dir():
-        raise UserError(f"out={options.out} is a folder. Give the name of a file.")
 
 
 def _chosen_runs(options: Options, where: dict[str, list[object]]) -> Runs:

@@ -8,12 +8,9 @@ def main(invocation: Invocation) -> int:
     if invocation.shown(*configs):
         return 0
     # Imported late, so that a mistake in the settings is reported at once.
-    from tsbench.reporting.comparison import summary
     from tsbench.runner.launch import launcher
     from tsbench.runner.sweep import plan, run_jobs
 
     launch = launcher(invocation.tree, invocation.hydra_overrides)
-    outcome = run_jobs(plan(configs), launch)
-    print(summary(outcome.runs, "auto").rstrip("\n"), flush=True)
-    outcome.raise_failures()
+    run_jobs(plan(configs), launch).show()
     return 0

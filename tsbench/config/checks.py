@@ -60,6 +60,14 @@ def checked(key: str, value: Any, annotation: Any) -> Any:
         raise UserError(f"{key}={value} does not fit. {expected}.") from None
 
 
+def fits(value: Any, annotation: Any) -> bool:
+    try:
+        msgspec.convert(value, annotation)
+    except msgspec.ValidationError:
+        return False
+    return True
+
+
 def _choices(annotation: Any) -> list[str]:
     if typing.get_origin(annotation) is Literal:
         return [str(choice) for choice in typing.get_args(annotation)]

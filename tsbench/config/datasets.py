@@ -22,21 +22,33 @@ def read_series(dataset: Component, data_dir: str) -> Series:
     return loaded
 
 
+def read_frame(frame: pd.DataFrame, file: Component) -> Series:
+    """With the reading options of `dataset=file`."""
+    options = dict(file.options)
+    return from_frame(frame, label=options.pop("path"), **options)
+
+
 class Tasks:
     """Reads each dataset once, however many cells use it."""
 
-    def __init__(self, given: Series | None = None) -> None:
-        self._given = given
+    def __init__(self, frame: pd.DataFrame | None = None) -> None:
+        self._frame = frame  # stands in for the file
         self._series: dict[str, Series] = {}
         self._tasks: dict[str, Task] = {}
 
-    def __call__(self, config: RunConfig) -> Task:
-        source = repr((config.dataset, config.data_dir))
-        if source not in self._series:
-            self._series[source] = self._given or read_series(config.dataset, config.data_dir)
-            for note in self._series[source].notes:
+    def series(self, config: RunConfig) -> Series:
+        key = repr((config.dataset, config.data_dir))
+        if key not in self._series:
+            if self._frame is None:
+                self._series[key] = read_series(config.dataset, config.data_dir)
+            else:
+                self._series[key] = read_frame(self._frame, config.dataset)
+            for note in self._series[key].notes:
                 say(note)
-        key = repr((source, config.data, config.features))
+        return self._series[key]
+
+    def __call__(self, config: RunConfig) -> Task:
+        key = repr((config.dataset, config.data_dir, config.data, config.features))
         if key not in self._tasks:
-            self._tasks[key] = Task.of(self._series[source], config.data, config.features)
+            self._tasks[key] = Task.of(self.series(config), config.data, config.features)
         return self._tasks[key]

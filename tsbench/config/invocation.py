@@ -8,11 +8,13 @@ import yaml
 from omegaconf import OmegaConf
 
 from tsbench.config import overrides
-from tsbench.config.checks import typed, unknown_setting
+from tsbench.config.checks import fits, typed, unknown_setting
 from tsbench.config.overrides import Choice
 from tsbench.config.resolve import resolve_sweep
 from tsbench.config.schema import RunConfig
 from tsbench.config.tree import BUILT_IN, ConfigTree, nested
+from tsbench.data.options import DataOptions
+from tsbench.errors import UserError
 from tsbench.store.records import Settings
 
 T = TypeVar("T")
@@ -34,26 +36,39 @@ class Invocation:
         self.hydra_overrides = [choice.text for choice in choices if _is_hydras(choice)]
         self.choices = [choice for choice in choices if not _is_hydras(choice)]
 
-    def options(self, cls: type[T], takes_more: bool = False) -> T:
-        """The command's own options, from its primary config. Other overrides stay in `choices`."""
+    def options(self, cls: type[T], takes_more: bool | tuple[str, ...] = False) -> T:
+        """The command's own options, from its primary config. Other overrides stay in `choices`.
+
+        `takes_more` says whether there may be any, or with what they may start.
+        """
         values = yaml.safe_load((BUILT_IN / f"{self.command}.yaml").read_bytes()) or {}
         hints = typing.get_type_hints(cls)
         own = [choice for choice in self.choices if choice.key in hints]
         self.choices = [choice for choice in self.choices if choice.key not in hints]
-        if self.choices and not takes_more:
-            raise unknown_setting(self.choices[0].key, hints, f"tsbench {self.command}")
+        for choice in self.choices:
+            if takes_more is not True and not choice.key.startswith(takes_more or ()):
+                raise unknown_setting(choice.key, hints, f"tsbench {self.command}")
         for choice in own:
-            if _takes_list(hints[choice.key]):
-                values[choice.key] = None if choice.values == [None] else choice.listed()
-            else:
+            kinds = [typing.get_origin(k) for k in (hints[choice.key], *typing.get_args(hints[choice.key]))]
+            if list not in kinds:
                 values |= overrides.single([choice], "It takes one.")
+            elif len(choice.values) == 1 and fits(choice.values[0], hints[choice.key]):
+                values[choice.key] = choice.values[0]
+            else:
+                values[choice.key] = choice.listed()
         return typed(cls, values)
 
     def cells(self) -> list[Settings]:
         if self.multirun:
             return overrides.expand(self.choices)
-        remedy = "Add -m to run each." if self.command in ("train", "tune") else "It takes one."
+        remedy = "Add -m to run each." if self.command == "train" else "It takes one."
         return [overrides.single(self.choices, remedy)]
+
+    def overrides_of_stored_run(self) -> Settings:
+        given = overrides.single(self.choices, "It takes one.")
+        for key in given.keys() & {f"dataset.{option.name}" for option in fields(DataOptions)}:
+            raise UserError(f"{key} is fixed by the stored run. To change it, train a new one.")
+        return given
 
     def run_configs(self, cells: list[Settings] | None = None) -> list[RunConfig]:
         added = frozenset(choice.key for choice in self.choices if choice.text.startswith("+"))
@@ -76,7 +91,3 @@ class Invocation:
 
 def _is_hydras(choice: Choice) -> bool:
     return choice.key.startswith(("hydra.", "hydra/"))
-
-
-def _takes_list(annotation: Any) -> bool:
-    return any(typing.get_origin(kind) is list for kind in (annotation, *typing.get_args(annotation)))

@@ -1,6 +1,7 @@
 """From a config to its model."""
 
 import inspect
+from typing import Any
 
 import torch
 
@@ -23,21 +24,23 @@ def shape_of(config: RunConfig, task: Task) -> Shape:
 
 def build_model(config: RunConfig, shape: Shape) -> Pipeline:
     """Seeds torch with the config's seed first."""
+    members = [build_model(member, shape) for member in config.members]
     torch.manual_seed(config.seed)
-    offered: dict[str, object] = {"shape": shape, "seed": config.seed}
+    offered: dict[str, Any] = {"shape": shape, "seed": config.seed, "members": members}
     context = Context()
     if config.attention is not None:
-        cross = config.cross_attention and _mechanism(config.cross_attention)
+        cross = _mechanism(config.cross_attention) if config.cross_attention else None
         offered["attention"] = factory = AttentionFactory(_mechanism(config.attention), cross)
         context = factory.context
     elif "attention" in parameters_of(load(config.model)):
         raise UserError(
-            f"The file of model={config.model.name} must name its attention: `_presets_: {{attention: full}}`."
+            f"The file of model={config.model.name} must name its attention: "
+            f"`_presets_: {{attention: full}}`."
         )
     model = bind(config.model, **offered)()
     norm = bind(config.norm, channels=shape.channels)() if config.norm.target else None
     period = shape.period if config.profile is True else int(config.profile)
-    return Pipeline(model, shape, norm, context, period)
+    return Pipeline(model, shape, norm, context, period, config.model.name)
 
 
 def _mechanism(component: Component) -> Mechanism:

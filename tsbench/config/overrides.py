@@ -8,12 +8,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString, Transformer
+from hydra.core.override_parser.types import Glob, IntervalSweep, Override, Quote, QuotedString, Transformer
 from hydra.errors import HydraException
 
 from tsbench.errors import UserError
 
 MAX_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A range for `tune` to search."""
+
+    low: float
+    high: float
+    log: bool
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,11 @@ def parse(
 def expand(choices: list[Choice]) -> list[dict[str, Any]]:
     if (count := math.prod(len(choice.values) for choice in choices)) > MAX_CELLS or not count:
         raise UserError(f"This sweep has {count:,} cells; it needs from 1 to {MAX_CELLS:,}.")
+    for choice in choices:
+        if isinstance(choice.values[0], Interval):
+            raise UserError(
+                f"{choice.text}: a sweep needs separate values. To search a range, use tsbench tune."
+            )
     keys = [choice.key for choice in choices]
     return [
         dict(zip(keys, values, strict=True)) for values in itertools.product(*(c.values for c in choices))
@@ -55,7 +69,7 @@ def single(choices: list[Choice], remedy: str) -> dict[str, Any]:
     for choice in choices:
         if len(choice.values) != 1:
             raise UserError(f"{choice.text} gives several values. {remedy} For a list, write [a,b].")
-    return {choice.key: choice.values[0] for choice in choices}
+    return expand(choices)[0]
 
 
 @functools.cache
@@ -90,9 +104,7 @@ def _values(override: Override, options: list[str]) -> list[Any]:
         return [override.value()]
     if isinstance(sweep := override.value(), Glob):
         return sweep.filter(options)
-    if not override.is_discrete_sweep():
-        raise UserError(
-            f"{override.input_line}: a sweep needs separate values. To search a range, use tsbench tune."
-        )
+    if isinstance(sweep, IntervalSweep):
+        return [Interval(sweep.start or 0.0, sweep.end or 0.0, "log" in sweep.tags)]
     values = itertools.islice(override.sweep_iterator(Transformer.identity), MAX_CELLS + 1)
     return [Override._convert_value(value) for value in values]

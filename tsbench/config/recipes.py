@@ -10,7 +10,7 @@ from tsbench.config.tree import BUILT_IN
 from tsbench.errors import UserError, did_you_mean
 from tsbench.store.records import Settings
 
-FRAMEWORK = "nonstationary_framework"  # changes the models, so it never fills a gap
+FRAMEWORK = "nonstationary_framework"  # made for changed models, so it never fills a gap
 _LIBRARY = "tslib"
 _SAME_SCRIPTS = {"fedformer_wavelet": "fedformer"}
 
@@ -97,8 +97,9 @@ def paper(request: Request, *, table: str | None) -> tuple[Settings, str | None]
             else f"the script for horizon {nearest[1]}, features {nearest[0]},"
         )
     return settings, (
-        f"recipe=paper: {request.model} on {request.dataset} at horizon {request.horizon} has no script of its "
-        f"own paper{'' if table is None else f' or table {table}'}; using {origin} of {chosen.repository}."
+        f"recipe=paper: {request.model} on {request.dataset} at horizon {request.horizon} has no script "
+        f"of its own paper{'' if table is None else f' or table {table}'}; "
+        f"using {origin} of {chosen.repository}."
     )
 
 

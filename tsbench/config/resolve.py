@@ -13,7 +13,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from tsbench.config.checks import checked, keywords, unknown_setting
 from tsbench.config.recipes import Request
-from tsbench.config.schema import RunConfig
+from tsbench.config.schema import MEMBERS, RunConfig
 from tsbench.config.tree import GROUPS, Composition, ConfigTree, nested
 from tsbench.data.options import Features
 from tsbench.errors import UserError
@@ -48,8 +48,10 @@ def resolve(tree: ConfigTree, overrides: Settings) -> RunConfig:
 
 def restore(tree: ConfigTree, stored: Settings) -> RunConfig:
     """From a record, which may be a stranger's: it names files of this tree, and never code."""
-    composition = tree.compose({group: stored[group] for group in GROUPS if group in stored})
-    return RunConfig.of(composition.settings | stored, composition.declarations)
+    # The values of its trainer and recipe are all in the record, so their files need not exist here.
+    composition = tree.compose({group: stored[group] for group in _COMPONENTS if group in stored})
+    config = RunConfig.of(composition.settings | stored, composition.declarations)
+    return replace(config, members=tuple(restore(tree, member) for member in stored.get(MEMBERS, ())))
 
 
 class _Cell:
@@ -133,7 +135,9 @@ class _Cell:
         notes = self.notes + [
             f"{config.model.name} has no {key}, so that setting is left out for it." for key in self.unused
         ]
-        return replace(config, variant=variant, notes=tuple(notes))
+        return replace(
+            config, overrides=self.user, variant=variant, notes=tuple(notes), config_dir=self.tree.config_dir
+        )
 
 
 def _check_kind(key: str, value: Any, default: Any) -> None:

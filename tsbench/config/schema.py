@@ -1,6 +1,7 @@
 """The checked description of one run."""
 
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -13,9 +14,10 @@ from tsbench.kinds import Positive
 from tsbench.store.records import Settings, Tuning
 from tsbench.training.options import TrainerOptions
 
+MEMBERS = "members"  # in an ensemble's settings: those of each member
 # These change where a run goes or what it shows, never its weights.
 _WITHOUT_EFFECT = {"score_test", "rerun", "output_dir", "data_dir", "tuned"}
-_WITHOUT_EFFECT |= {"trainer.checkpoint_seconds", "trainer.tensorboard", "recipe.table"}
+_WITHOUT_EFFECT |= {"trainer.checkpoint_seconds", "trainer.tensorboard", "recipe.table", "model.runs"}
 _DATA_OPTIONS = {option.name for option in fields(DataOptions)}
 
 
@@ -56,8 +58,11 @@ class RunConfig(RunOptions):
     trainer: TrainerOptions
     all_settings: Settings
     search_space: Settings = field(default_factory=dict)
+    overrides: Settings = field(default_factory=dict)  # all that the user set, typed or in a file
     variant: Settings = field(default_factory=dict)  # see store.records.Cell
     notes: tuple[str, ...] = ()
+    members: tuple["RunConfig", ...] = ()  # of an ensemble
+    config_dir: str | Path | None = None
 
     @classmethod
     def of(cls, settings: Settings, declarations: Settings) -> "RunConfig":
@@ -73,6 +78,7 @@ class RunConfig(RunOptions):
             return Component(group, settings[group], target, section(group) if options is None else options)
 
         top = {key: value for key, value in settings.items() if key.partition(".")[0] not in GROUPS}
+        top.pop(MEMBERS, None)
         trainer = typed(TrainerOptions, section("trainer"), "trainer.")
         dataset = section("dataset")
         data = typed(DataOptions, {name: dataset.pop(name) for name in _DATA_OPTIONS}, "dataset.")

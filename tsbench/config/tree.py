@@ -1,5 +1,6 @@
 """The config files, built-in and the user's, as Hydra composes them."""
 
+import importlib
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,17 +10,17 @@ import yaml
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-import tsbench.conf
 from tsbench.errors import UserError, did_you_mean
 from tsbench.store.records import Settings
 
-BUILT_IN = Path(tsbench.conf.__file__).parent
+BUILT_IN = Path(importlib.import_module("tsbench.conf").__path__[0])
 GROUPS = ("model", "dataset", "attention", "cross_attention", "norm", "trainer", "recipe")
 
 
@@ -36,7 +37,7 @@ class ConfigTree:
         version.setbase("1.3")
         setup_globals()
         search_path = create_config_search_path(str(BUILT_IN))
-        self.directories = [BUILT_IN]
+        self.config_dir, self.directories = config_dir, [BUILT_IN]
         if config_dir is not None:
             self.directories.append(_user_directory(Path(config_dir).resolve()))
             # Appended, so that a file there can never stand in for an installed library.
@@ -48,9 +49,12 @@ class ConfigTree:
             if (BUILT_IN / Path(primary).name).exists():
                 raise UserError(f"{primary} has the name of a built-in config. Rename it.")
         for directory in self.directories[1:]:
-            search_path.append("user", f"file://{directory}")
+            search_path.prepend("user", f"file://{directory}", SearchPathQuery(provider="schema"))
         self.loader = ConfigLoaderImpl(search_path)
         self._compositions: dict[str, Composition] = {}
+
+    def with_primary(self, path: Path) -> "ConfigTree":
+        return ConfigTree(self.config_dir, str(path))
 
     def files(self, group: str) -> dict[str, Path]:
         """A group's choices by name. Files that start with an underscore are shared parts."""
@@ -101,7 +105,7 @@ class ConfigTree:
         return Composition(settings, declarations, self._from_user_files(overrides, names))
 
     def _from_user_files(self, overrides: list[str], names: Settings) -> Settings:
-        """What a user's own primary config or experiment file spells out. Like overrides, it beats a recipe."""
+        """What a user's primary config or experiment file spells out. Like overrides, it beats a recipe."""
         spelt: Settings = {}
         if len(self.directories) == 1:
             return spelt

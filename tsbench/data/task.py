@@ -25,12 +25,16 @@ class Task:
     known: list[str]  # columns that join the calendar features
     borders: Borders
     scaler: Scaler  # for the channels, then the known columns
+    first_row: int = 0  # without timestamps: how many rows of the data precede this series
+    trained_rows: int = 0  # rows that a parent run has already learned from
 
     @classmethod
     def of(cls, series: Series, options: DataOptions, features: Features) -> "Task":
-        known = _named(series, options.known, "dataset.known")
+        known = named_columns(series, options.known, "dataset.known")
         others = [name for name in series.columns if name not in known]
-        named = others[-1:] if options.target is None else _named(series, options.target, "dataset.target")
+        named = (
+            others[-1:] if options.target is None else named_columns(series, options.target, "dataset.target")
+        )
         if not named or set(named) & set(known):
             raise UserError("dataset.known must leave out the target: a known column needs no forecast.")
         channels, targets = named if features == "S" else others, others if features == "M" else named
@@ -95,8 +99,9 @@ class Task:
         return self.calendar.shape[1] + len(self.known)
 
     def ordinals(self) -> np.ndarray:
-        series = self.series
-        return np.arange(len(series.values)) if series.times is None else series.step.ordinals(series.times)
+        if self.series.times is None:
+            return self.first_row + np.arange(len(self.series.values))
+        return self.series.step.ordinals(self.series.times)
 
     @cached_property
     def summary(self) -> DataSummary:
@@ -122,7 +127,7 @@ def observed_rows(series: Series, channels: list[str]) -> int:
     return len(missing) - int(missing[::-1].argmin())
 
 
-def _named(series: Series, names: str | int | list[str | int], setting: str) -> list[str]:
+def named_columns(series: Series, names: str | int | list[str | int], setting: str) -> list[str]:
     wanted = [str(name) for name in (names if isinstance(names, list) else [names])]
     for name in wanted:
         if name not in series.columns:

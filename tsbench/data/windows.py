@@ -1,6 +1,7 @@
 """Sliding windows as views of one tensor on the device."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +36,11 @@ class DeviceSeries:
     def split(self, split: Split, lookback: int, horizon: int, batch_size: int) -> "Windows":
         origins = forecast_origins(self.task.borders, split, lookback, horizon)
         return Windows(self, origins, lookback, horizon, batch_size)
+
+    def not_yet_trained(self, train: "Windows", batch_size: int) -> "Windows":
+        """The training windows whose targets hold a row that a parent run has not learned from."""
+        first = max(train.origins.start, self.task.trained_rows - train.horizon + 1)
+        return Windows(self, range(first, train.origins.stop), train.lookback, train.horizon, batch_size)
 
 
 class Windows:
@@ -98,6 +104,20 @@ class Windows:
     def counts(self) -> np.ndarray:
         """[horizon, targets]: how many true values exist."""
         return self.sum_by_step(~np.isnan(self.true_values))
+
+
+@dataclass
+class ScoredOnly:
+    """The same windows, with NaN as the truth of columns that are inputs only."""
+
+    windows: Windows
+
+    def __iter__(self) -> Iterator[tuple[Batch, Tensor]]:
+        scored = self.windows.series.targets
+        for batch, target in self.windows:
+            if scored is not None:
+                target = torch.full_like(target, torch.nan).index_copy(2, scored, target[..., scored])
+            yield batch, target
 
 
 def _sliding_sums(values: np.ndarray, length: int) -> np.ndarray:

@@ -117,7 +117,7 @@ def _original_units(
     """From each target's sums on the standardised scale."""
     spread = task.target_scaler.std
     mse, absolute = float((squared * spread**2).sum() / counts.sum()), absolute * spread
-    # MASE divides by the seasonal-naive error within the training rows; columns where that is zero are left out.
+    # MASE divides by the seasonal-naive error on the training rows; columns where that is zero are left out.
     training = task.original_targets(slice(task.borders[0]))
     lag = task.series.step.period if task.series.step.period < len(training) else 1
     changes = np.abs(training[lag:] - training[:-lag])

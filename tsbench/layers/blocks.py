@@ -49,7 +49,7 @@ def last_rows(z: Tensor, count: int | None) -> Tensor:
 
 
 def attend(layer: Attention, drop: Dropout, z: Tensor, source: Tensor, keep: int | None = None) -> Tensor:
-    """z + dropout(attention), for the last `keep` rows; the others are not computed where that is possible."""
+    """z + dropout(attention), for the last `keep` rows; where possible, the others are not computed."""
     kept = last_rows(z, keep)
     return drop.residual(kept, layer(kept, source) if layer.rowwise else last_rows(layer(z, source), keep))
 

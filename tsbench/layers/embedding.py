@@ -73,6 +73,14 @@ class Embedding(nn.Module):
         return self.drop(tokens if self.position is None else tokens + self.position)
 
 
+def count_patches(lookback: int, patch_len: int, stride: int) -> int:
+    if patch_len > lookback:
+        raise UserError(
+            f"model.patch_len={patch_len} is longer than lookback={lookback}. Lower it or raise lookback."
+        )
+    return (lookback - patch_len) // stride + 1
+
+
 def variate_tokens(history: Tensor, features: Tensor) -> Tensor:
     """One token a column, [batch, features + channels, lookback]. The channels come last."""
     return torch.cat([features.mT, history.mT], dim=1)

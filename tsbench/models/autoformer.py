@@ -52,9 +52,7 @@ class DecoderLayer(nn.Module):
     ) -> None:
         super().__init__()
         self.self_attn, self.cross_attn, self.ff, self.drop = own, cross, ff, Dropout(dropout)
-        self.decomp1, self.decomp2, self.decomp3 = (
-            Decomposition(windows) for _ in range(3)
-        )
+        self.decomp1, self.decomp2, self.decomp3 = (Decomposition(windows) for _ in range(3))
         self.trend = CircularConv(own.site.width, channels, bias=False)
 
     def forward(self, z: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 
@@ -25,7 +26,17 @@ class Batch(NamedTuple):
     origin: Tensor  # [batch]: the first forecast step, counted in steps from a fixed date
 
 
-Examples = Iterable[tuple[Batch, Tensor]]  # with targets [batch, horizon, channels], NaN where missing
+def random_batch(shape: Shape, size: int, device: torch.device | str = "cpu", seed: int = 0) -> Batch:
+    """For checks and timings."""
+    generator = torch.Generator().manual_seed(seed)
+    history = torch.randn(size, shape.channels, shape.lookback, generator=generator).mT
+    features = torch.rand(size, shape.lookback + shape.horizon, shape.features, generator=generator) - 0.5
+    parts = history, *features.split([shape.lookback, shape.horizon], dim=1), torch.arange(size)
+    return Batch(*(part.to(device) for part in parts))
+
+
+# Windows in time order, with targets [batch, horizon, channels] that are NaN where missing or not scored.
+Examples = Iterable[tuple[Batch, Tensor]]
 
 
 class Forecaster(nn.Module):

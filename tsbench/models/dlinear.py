@@ -21,8 +21,11 @@ class DLinear(Forecaster):
                 nn.init.constant_(part.weight, 1 / shape.lookback)
         self.register_buffer("average", averaging_matrix(shape.lookback, moving_avg), persistent=False)
 
-    def forward(self, batch: Batch) -> Tensor:
-        # S·(x − Ax) + T·Ax = (S + (T − S)·A)·x: the decomposition and both maps are one matrix.
+    def folded(self) -> tuple[Tensor, Tensor]:
+        """S·(x − Ax) + T·Ax = (S + (T − S)·A)·x: the decomposition and both maps are one matrix and bias."""
         seasonal = self.seasonal.weight
         weight = torch.add(seasonal, linear(self.trend.weight - seasonal, self.average.T))
-        return linear(batch.history.mT, weight, self.seasonal.bias + self.trend.bias).mT
+        return weight, self.seasonal.bias + self.trend.bias
+
+    def forward(self, batch: Batch) -> Tensor:
+        return linear(batch.history.mT, *self.folded()).mT

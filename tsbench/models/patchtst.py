@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from tsbench.attention.contract import AttentionFactory, Site
-from tsbench.errors import UserError
 from tsbench.kernels.dropout import Dropout
 from tsbench.kernels.linear import Linear
 from tsbench.kinds import Activation, Positive, Rate
 from tsbench.layers.blocks import EncoderLayer, FeedForward, RowBatchNorm
+from tsbench.layers.embedding import count_patches
 from tsbench.models.contract import Batch, Forecaster, Shape
 
 
@@ -30,12 +30,8 @@ class PatchTST(Forecaster):
         stride: Positive,
     ) -> None:
         super().__init__()
-        if patch_len > shape.lookback:
-            raise UserError(
-                f"model.patch_len={patch_len} is longer than lookback={shape.lookback}. Lower it or raise lookback."
-            )
         self.patch_len, self.stride = patch_len, stride
-        patches = (shape.lookback - patch_len) // stride + 2
+        patches = count_patches(shape.lookback, patch_len, stride) + 1  # the window is padded by one stride
         self.embed = Linear(patch_len, d_model)
         self.position = nn.Parameter(torch.empty(patches, d_model).uniform_(-0.02, 0.02))
         self.drop = Dropout(dropout)

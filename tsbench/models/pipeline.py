@@ -19,14 +19,21 @@ class Pipeline(nn.Module):
     """Remove the seasonal profile, normalise, forecast, and undo both."""
 
     def __init__(
-        self, model: nn.Module, shape: Shape, norm: nn.Module | None, context: Context, profile_period: int
+        self,
+        model: nn.Module,
+        shape: Shape,
+        norm: nn.Module | None,
+        context: Context,
+        profile_period: int,
+        name: str = "",
     ) -> None:
         super().__init__()
         self.model, self.shape, self.norm, self.context = model, shape, norm, context
+        self.name = name
         self.profile = SeasonalProfile(profile_period, shape.channels) if profile_period else None
         self.projectors = None
         if hidden := context.projector_hidden:
-            self.projectors = Projectors(shape.lookback, shape.channels, hidden, context.sites[0].keys)
+            self.projectors = Projectors(shape.lookback, shape.channels, hidden, context.delta_length)
 
     def declares(self, capability: str) -> Any:
         return getattr(self.model, capability, getattr(Forecaster, capability))
@@ -51,6 +58,7 @@ class Pipeline(nn.Module):
         """Let a model that needs no gradients fit itself, on the scale that it will see."""
         if callable(fit := getattr(self.model, "fit", None)):
             fit(_Prepared(self, train), _Prepared(self, val))
+            self.context.clear()
 
     def loss_terms(self, error: Tensor) -> dict[str, Tensor]:
         terms = getattr(self.model, "loss_terms", None)
@@ -69,6 +77,7 @@ class Pipeline(nn.Module):
         history, reversal = batch.history, None
         if self.profile is not None:
             history = history - self.profile(batch.origin - self.shape.lookback, self.shape.lookback)
+        self.context.unnormalised = history
         if self.projectors is not None:
             self.context.tau, self.context.delta = self.projectors(history)
         if self.norm is not None:

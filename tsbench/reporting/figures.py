@@ -6,12 +6,16 @@ import base64
 import html
 import io
 import math
+import sys
 import warnings
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tsbench.errors import import_extra
+from tsbench.errors import UserError, import_extra
+from tsbench.reporting.output import check_destination
 from tsbench.reporting.table import one_line
+from tsbench.store.atomic import write_files
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
 _PANEL_INCHES = (3.3, 2.7)
 _LEGEND_LINE_INCHES = 0.22
 _LEGEND_CHARACTERS_PER_INCH = 13
+_PICTURE_ENDINGS = (".png", ".svg", ".pdf")
 _MARKERS = "osD^vPX"
 
 
@@ -67,22 +72,39 @@ def add_legend(figure: Figure, entries: Iterable[tuple[str, Artist]]) -> None:
 
 
 def inline_image(figure: Figure, description: str) -> str:
-    """An <img> that holds the figure as SVG. No text in it is read as mathematics, tick labels included."""
+    """An <img> that holds the figure as SVG."""
+    source = f"data:image/svg+xml;base64,{base64.b64encode(_picture(figure, 'svg')).decode()}"
+    return f'<img alt="{html.escape(description)}" src="{source}">\n'
+
+
+def check_picture(plot: str | None) -> Path | None:
+    """Called before the work, so that none is wasted."""
+    if plot and not plot.lower().endswith(_PICTURE_ENDINGS):
+        raise UserError(f"plot={plot} needs one of these endings: {', '.join(_PICTURE_ENDINGS)}.")
+    if plot:
+        import_extra("matplotlib", "plot")
+    return check_destination(plot, "plot")
+
+
+def save_picture(figure: Figure, path: Path) -> None:
+    write_files({path: _picture(figure, path.suffix.lower().removeprefix("."))})
+    print(f"Wrote {path}", file=sys.stderr)
+
+
+def _picture(figure: Figure, format: str) -> bytes:
+    """No text in it is read as mathematics, tick labels included."""
     import matplotlib
     from matplotlib.text import Text
 
     for text in figure.findobj(Text):
         text.set_parse_math(False)
         text.set_text("\n".join(map(one_line, text.get_text().split("\n"))))
-    svg = io.BytesIO()
+    picture = io.BytesIO()
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "tsbench", "text.parse_math": False}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing"
-        )  # the browser draws the text, with its own fonts
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
-    return f'<img alt="{html.escape(description)}" src="{source}">\n'
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser draws SVG text in its own fonts
+        figure.savefig(picture, format=format, dpi=120, metadata={"Date": None} if format == "svg" else None)
+    return picture.getvalue()
 
 
 def log_x(axes: Axes) -> None:

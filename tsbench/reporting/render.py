@@ -89,14 +89,14 @@ def _csv(tables: Sequence[Table]) -> str:
     for table in tables:
         name, title = (["table"], [table.title]) if len(tables) > 1 else ([], [])
         if (header := name + table.flat_header()) != written:
-            writer.writerow(map(_escape_formula, header))
+            writer.writerow(map(escape_formula, header))
             written = header
         for line in table.body_entries():
-            writer.writerow(map(_escape_formula, title + [entry.text + entry.suffix for entry in line]))
+            writer.writerow(map(escape_formula, title + [entry.text + entry.suffix for entry in line]))
     return out.getvalue()
 
 
-def _escape_formula(text: str) -> str:
+def escape_formula(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     text = one_line(text)
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)

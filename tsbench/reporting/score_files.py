@@ -31,6 +31,6 @@ class ScoreFiles:
 def _checked(name: str, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if array.shape != shape:
         raise ValueError(f"{name} has shape {array.shape}, not {shape}")
-    if "window" in name and not np.isfinite(array).all():
+    if "window" in name and (np.isinf(array).any() or np.isnan(array).all()):  # NaN: a window without truth
         raise ValueError(f"{name} has values that are not finite")
     return array.astype(np.float64)

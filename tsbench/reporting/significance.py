@@ -67,7 +67,10 @@ def _window_losses(group: Group, losses: list[Loss], files: ScoreFiles) -> np.nd
     names = [f"{group.split}_window_{loss}" for loss in losses]
     seeds = [files.read(folder, dict.fromkeys(names, (group.windows,))) for folder in group.results]
     whole = [arrays for arrays in seeds if arrays is not None]
-    return np.mean(whole, axis=0) if len(whole) == len(seeds) else None
+    if len(whole) < len(seeds):
+        return None
+    mean = np.mean(whole, axis=0)
+    return mean[:, ~np.isnan(mean[0])]  # windows without any true value are the same for every model
 
 
 def _verdicts(contest: list[Group], loss: Loss, windows: dict[Group, np.ndarray]) -> dict[Group, Verdict]:
@@ -77,7 +80,7 @@ def _verdicts(contest: list[Group], loss: Loss, windows: dict[Group, np.ndarray]
     for group in contest:
         if group is best:
             continue
-        if best not in windows or group not in windows or group.windows != best.windows:
+        if best not in windows or group not in windows or windows[group].shape != windows[best].shape:
             verdicts[group] = "no data"
         elif test := diebold_mariano(windows[group] - windows[best], best.task.horizon):
             p_values[group] = test.p

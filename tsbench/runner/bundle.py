@@ -28,6 +28,7 @@ class Bundle:
     half_widths: Tensor  # see evaluation.intervals
     recent: Series  # the end of the data
     rows_before: int  # rows of the data that precede `recent`
+    trained_until: int  # the last training row, counted like `Task.ordinals`
 
     @classmethod
     def of(cls, model: Pipeline, task: Task, half_widths: Tensor) -> "Bundle":
@@ -39,7 +40,14 @@ class Bundle:
             values[0, column] = np.append(np.nan, earlier[~np.isnan(earlier)])[-1]
         times = None if series.times is None else series.times[first:]
         recent = Series(values, tuple(names), times, series.step, series.label)
-        return cls(model.state_dict(), task.scaler, half_widths, recent, first)
+        return cls(
+            model.state_dict(),
+            task.scaler,
+            half_widths,
+            recent,
+            first,
+            int(task.ordinals()[task.borders[0] - 1]),
+        )
 
     def to_bytes(self) -> bytes:
         recent, times = self.recent, self.recent.times
@@ -58,6 +66,7 @@ class Bundle:
                 "step": msgspec.to_builtins(recent.step),
                 "label": recent.label,
                 "rows_before": self.rows_before,
+                "trained_until": self.trained_until,
             }
         )
 
@@ -71,9 +80,10 @@ class Bundle:
         step = msgspec.convert(stored["step"], Step)
         recent = Series(stored["values"].numpy(), tuple(stored["columns"]), times, step, stored["label"])
         scaler = Scaler(stored["mean"].numpy(), stored["std"].numpy())
-        return cls(stored["weights"], scaler, stored["half_widths"], recent, stored["rows_before"])
+        counts = stored["rows_before"], stored["trained_until"]
+        return cls(stored["weights"], scaler, stored["half_widths"], recent, *counts)
 
-    def load_into(self, model: Pipeline) -> None:
+    def load_into(self, model: torch.nn.Module) -> None:
         try:
             model.load_state_dict(self.weights)
         except RuntimeError as error:

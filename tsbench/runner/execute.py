@@ -78,6 +78,8 @@ def _train(experiment: Experiment) -> tuple[Result, Evaluation]:
     hardware.reset_peak_memory()
     if job.parent is not None:
         Bundle.read(job.parent).load_into(model)
+    for index, folder in enumerate(job.members):
+        Bundle.read(folder).load_into(model.get_submodule(f"model.members.{index}"))
     for note in experiment.notes():
         say(f"  {note}")
     checkpoints = Checkpoints(job.folder / CHECKPOINT, experiment.code, job.config.trainer.checkpoint_seconds)

@@ -10,7 +10,7 @@ from torch import Tensor
 from tsbench.config.models import build_model, code_of, shape_of
 from tsbench.data.splits import Split
 from tsbench.data.task import Task
-from tsbench.data.windows import DeviceSeries, Windows
+from tsbench.data.windows import DeviceSeries, ScoredOnly, Windows
 from tsbench.evaluation.metrics import Evaluation, evaluate, mean_squared_error
 from tsbench.models.naive import Naive, SeasonalNaive
 from tsbench.runner.job import Job
@@ -44,10 +44,11 @@ class Experiment:
             if model.profile is not None and not continued:
                 rows = self.task.borders[0]
                 model.profile.fit(self.series.truth[:, :rows], self.series.ordinals[:rows])
-            model.fit(train, val)
+            model.eval().fit(ScoredOnly(train), ScoredOnly(val))
         fitting = time.perf_counter() - started
         progress = Progress()
         if any(parameter.requires_grad for parameter in model.parameters()):
+            train = self.series.not_yet_trained(train, config.trainer.batch_size)
             trainer = Trainer(model, train, val, config.trainer, self.hardware, config.seed, checkpoints)
             progress = trainer.fit(on_epoch, keep_start=continued)
         progress.seconds += fitting

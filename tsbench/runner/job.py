@@ -10,7 +10,7 @@ from tsbench.data.splits import SPLIT_NAMES, forecast_origins
 from tsbench.data.task import Task
 from tsbench.errors import UserError
 from tsbench.store.folders import folder_name
-from tsbench.store.records import Cell, Failure, Result, read_runs, write_record
+from tsbench.store.records import Cell, Failure, NewerFormat, Result, read_result, write_record
 
 OUT_OF_MEMORY = (
     "Lower trainer.batch_size (trainer.accumulate keeps the effective size), model.d_model, model.d_ff "
@@ -23,6 +23,7 @@ class Job:
     config: RunConfig
     task: Task
     parent: Path | None = None  # the run whose weights training starts from
+    members: tuple[Path, ...] = ()  # the runs of an ensemble
 
     @cached_property
     def cell(self) -> Cell:
@@ -42,7 +43,7 @@ class Job:
             data=self.task.summary,
             source=source,
             tuned=config.tuned,
-            parent=self.parent and self.parent.resolve().name,
+            parent=self.parent.resolve().name if self.parent else None,
         )
 
     @cached_property
@@ -60,7 +61,12 @@ class Job:
                 raise UserError(f"The {name} split has no true value to score. Change dataset.split.")
 
     def stored_result(self) -> Result | None:
-        return read_runs([self.folder]).results.get(self.folder)
+        try:
+            return read_result(self.folder)
+        except NewerFormat:
+            raise
+        except UserError:
+            return None
 
     def is_finished(self) -> bool:
         result = None if self.config.rerun else self.stored_result()
@@ -74,4 +80,5 @@ class Job:
 
 def describe_cell(cell: Cell) -> str:
     variant = "".join(f" {key}={value}" for key, value in cell.variant.items())
-    return f"{cell.model} on {cell.data.label}, horizon {cell.horizon}, seed {cell.seed}{variant and ','}{variant}"
+    task = f"{cell.model} on {cell.data.label}, horizon {cell.horizon}, seed {cell.seed}"
+    return f"{task},{variant}" if variant else task

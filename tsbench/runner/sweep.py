@@ -7,6 +7,8 @@ from tsbench.config.datasets import Tasks
 from tsbench.config.schema import RunConfig
 from tsbench.errors import UserError, import_extra
 from tsbench.progress import say
+from tsbench.reporting.comparison import summary
+from tsbench.runner.ensembles import job_for
 from tsbench.runner.job import Job
 from tsbench.store.records import Failure, Runs, read_runs
 
@@ -18,7 +20,7 @@ def plan(configs: Iterable[RunConfig], tasks: Tasks | None = None) -> list[Job]:
     tasks, configs = tasks or Tasks(), list(configs)
     for note in dict.fromkeys(note for config in configs for note in config.notes):
         say(note)
-    jobs = list({job.folder: job for job in (Job(config, tasks(config)) for config in configs)}.values())
+    jobs = list({job.folder: job for job in (job_for(config, tasks(config)) for config in configs)}.values())
     check(jobs)
     return jobs
 
@@ -64,7 +66,8 @@ def in_this_process(jobs: list[Job]) -> dict[Job, str]:
         elif result := job.stored_result():
             epochs = f"{result.epochs} epochs in " if result.epochs else ""
             say(
-                f"  validation MSE {result.val.mse:.4f}; {epochs}{result.cost.train_seconds:.1f} s; {job.folder}"
+                f"  validation MSE {result.val.mse:.4f}; "
+                f"{epochs}{result.cost.train_seconds:.1f} s; {job.folder}"
             )
     return failures
 
@@ -73,6 +76,11 @@ def in_this_process(jobs: list[Job]) -> dict[Job, str]:
 class Outcome:
     runs: Runs
     failures: dict[Job, str]
+
+    def show(self) -> None:
+        """Print the models-by-horizons table, then raise the failures."""
+        print(summary(self.runs, "auto"), flush=True)
+        self.raise_failures()
 
     def raise_failures(self) -> None:
         if self.failures:

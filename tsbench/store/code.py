@@ -24,7 +24,7 @@ def _digest(module: str) -> str | None:
     parts = module.split(".")
     if not all(part.isidentifier() for part in parts):
         return None
-    for root in (_INSTALL_ROOT, *sys.path):
+    for root in (str(_INSTALL_ROOT), *sys.path):
         source = Path(root, *parts).with_suffix(".py")
         if source.is_file():
             return hashlib.sha256(b"\n".join(source.read_bytes().splitlines())).hexdigest()[:12]

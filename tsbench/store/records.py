@@ -172,9 +172,15 @@ def find_runs(output_dir: Path) -> Runs:
     return read_runs(sorted({path.parent for path in records}))
 
 
+class NewerFormat(UserError):
+    """Unlike a damaged file, such a one must never be replaced."""
+
+
 def check_format(path: Path, found: object) -> None:
     if isinstance(found, int) and found > FORMAT:
-        raise UserError(f"{path} has format {found}, and this tsbench reads up to {FORMAT}. Upgrade tsbench.")
+        raise NewerFormat(
+            f"{path} has format {found}, and this tsbench reads up to {FORMAT}. Upgrade tsbench."
+        )
 
 
 def _read(path: Path, kind: type[Record]) -> Record:

@@ -15,7 +15,7 @@ import torch
 from tsbench.errors import UserError
 from tsbench.progress import say
 from tsbench.store.atomic import write_files
-from tsbench.store.records import FORMAT, check_format
+from tsbench.store.records import FORMAT, NewerFormat, check_format
 
 # submitit announces a Slurm job's time limit with SIGUSR2.
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGUSR2") if hasattr(signal, name)]
@@ -55,6 +55,8 @@ class Checkpoints:
             return None
         try:
             content = load(self.path)
+        except NewerFormat:
+            raise
         except UserError as error:
             say(f"{error} Training starts over.")
             return None

@@ -28,6 +28,7 @@ class TrainingStep:
         self._losses = self.losses
         if options.execution != "eager":
             torch.compiler.reset()  # a sweep would otherwise reach the recompile limit
+            torch._dynamo.config.allow_rnn = True
             mode = "reduce-overhead" if options.execution == "captured" else None
             self._losses = torch.compile(self.losses, mode=mode, dynamic=False)
 

@@ -1,0 +1,3 @@
+# A mean of stored runs on the same task, weighted on validation
+_target_: tsbench.models.ensemble.Ensemble
+runs: null # folders or patterns to look in; null is output_dir

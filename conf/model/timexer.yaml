@@ -1,0 +1,12 @@
+# Patches of each channel, and a global token that attends to all columns
+_target_: tsbench.models.timexer.TimeXer
+d_model: 256
+d_ff: 1024
+heads: 8
+encoder_layers: 1
+dropout: 0.1
+activation: gelu # or relu
+patch_len: 16
+_presets_:
+  attention: full
+  norm: instance

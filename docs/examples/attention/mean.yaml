@@ -1,0 +1,3 @@
+# The mean of all rows
+_target_: my_parts.MeanAttention
+bias: true

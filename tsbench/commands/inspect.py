@@ -1,0 +1,50 @@
+"""`tsbench inspect`: where and why a run's forecasts fail."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tsbench.config.invocation import Invocation
+from tsbench.errors import UserError
+from tsbench.progress import say
+from tsbench.reporting.output import check_destination, deliver, refuse_overwriting
+
+
+@dataclass
+class Options:
+    run: str
+    out: str | None
+    split: Literal["auto", "val", "test"]
+    column: str | None
+    forecasts: str | None
+
+
+def main(invocation: Invocation) -> int:
+    options = invocation.options(Options, takes_more=("dataset.", "data_dir"))
+    overrides = invocation.overrides_of_stored_run()
+    if invocation.shown(options):
+        return 0
+    out, forecasts = check_destination(options.out), check_destination(options.forecasts, "forecasts")
+    from tsbench.reporting.diagnosis_page import diagnosis_page
+    from tsbench.reporting.render import render
+    from tsbench.reporting.terminal import stdout_screen
+    from tsbench.runner.inspection import Inspection
+    from tsbench.runner.saved import Run
+
+    run = Run(options.run, invocation.tree)
+    for destination in (out, forecasts):
+        refuse_overwriting(destination, run.config(overrides).source.get("dataset.path"))
+    if options.split == "test" and run.result.test is None:
+        raise UserError("This run has score_test=false, so its test split stays unseen. Use split=val.")
+    inspection = Inspection(
+        run, "val" if options.split == "val" or run.result.test is None else "test", overrides
+    )
+    diagnosis = inspection.diagnose(options.column)
+    deliver(render(diagnosis.tables(), "table", stdout_screen()), None)
+    if out:
+        deliver(diagnosis_page(diagnosis), out)
+    else:
+        say("Add out=FILE.html for the figures: windows, attention maps and training curves.")
+    if forecasts:
+        inspection.export(forecasts)
+        say(f"Wrote {forecasts}")
+    return 0

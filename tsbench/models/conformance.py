@@ -1,0 +1,70 @@
+"""The checks that every model must pass, built in or not."""
+
+import io
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from tsbench.models.contract import Batch, random_batch
+from tsbench.models.pipeline import Pipeline
+
+_WINDOWS = 5
+
+
+class ContractError(AssertionError):
+    pass
+
+
+def check_conformance(build: Callable[[int], Pipeline]) -> None:
+    """`build` makes the model from a seed. `Pipeline` itself checks the shape of each forecast."""
+    model = build(0)
+    batch = random_batch(model.shape, _WINDOWS)
+    untouched = [tensor.clone() for tensor in batch]
+    with torch.no_grad():
+        examples = [(random_batch(model.shape, 64, seed=seed), _target(model, 64)) for seed in (1, 2)]
+        model.fit(examples[:1], examples[1:])
+    _check_gradients(model, batch)
+    with torch.no_grad():
+        forecast = model.eval()(batch)
+        _require(bool(forecast.isfinite().all()), "The forecast is not finite.")
+        _require(all(map(torch.equal, batch, untouched)), "The model changes its batch in place.")
+        _require(torch.equal(model(batch), forecast), "Two evaluations of one batch differ.")
+        alone = model(Batch(*(tensor[2:3] for tensor in batch)))
+        _require(_close(alone, forecast[2:3]), "In evaluation, a forecast depends on the rest of the batch.")
+        flat = model(batch._replace(history=torch.ones_like(batch.history)))
+        _require(bool(flat.isfinite().all()), "The forecast of a flat window is not finite.")
+        _require(
+            _close(_reloaded(model, build(1))(batch), forecast),
+            "Saved and loaded under another seed, the model forecasts differently. "
+            "Register random draws and fitted values as buffers.",
+        )
+
+
+def _check_gradients(model: Pipeline, batch: Batch) -> None:
+    trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
+    if not trained:
+        return
+    (model.train()(batch) - _target(model, _WINDOWS)).square().mean().backward()
+    unreached = [name for name, p in trained.items() if p.grad is None or not p.grad.isfinite().all()]
+    _require(not unreached, f"No finite gradient reaches: {', '.join(unreached)}.")
+
+
+def _reloaded(model: Pipeline, fresh: Pipeline) -> Pipeline:
+    file = io.BytesIO()
+    torch.save(model.state_dict(), file)
+    fresh.load_state_dict(torch.load(io.BytesIO(file.getvalue()), weights_only=True))
+    return fresh.eval()
+
+
+def _target(model: Pipeline, windows: int) -> Tensor:
+    return torch.randn(windows, model.shape.horizon, model.shape.channels)
+
+
+def _close(a: Tensor, b: Tensor) -> bool:
+    return torch.allclose(a, b, atol=1e-4, rtol=1e-3)
+
+
+def _require(condition: bool, complaint: str) -> None:
+    if not condition:
+        raise ContractError(complaint)
