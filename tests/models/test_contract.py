@@ -47,7 +47,11 @@ def test_every_attention_and_norm_takes_a_step(model):
     for attention in ATTENTIONS if model in ATTENTIVE else [None]:
         for norm in NORMS:
             chosen = {"norm": norm} | ({"attention": attention} if attention else {})
-            assert take_step(tiny(model=model, **chosen)) == [], chosen
+            if model == "lightgbm" and norm in ("revin", "dain"):
+                with pytest.raises(UserError, match="a norm cannot learn"):
+                    tiny(model=model, **chosen)
+            else:
+                assert take_step(tiny(model=model, **chosen)) == [], chosen
 
 
 @pytest.mark.parametrize("cross", ATTENTIONS)

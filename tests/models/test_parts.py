@@ -30,7 +30,7 @@ def test_large_linear_maps_equal_torchs_in_value_and_gradient(inputs, outputs):
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.3, 0.9])
-def test_dropout_has_its_rate_in_every_lane_and_keeps_the_mean(rate):
+def test_dropout_has_its_rate_and_its_masks_are_uncorrelated(rate):
     torch.manual_seed(0)
     drop, x = Dropout(rate), torch.ones(100_001, 4, requires_grad=True)
     kept = drop(x)
@@ -38,7 +38,8 @@ def test_dropout_has_its_rate_in_every_lane_and_keeps_the_mean(rate):
     assert kept.max().item() == pytest.approx(1 / (1 - rate), rel=1e-3)
     assert np.abs(np.corrcoef(kept.detach().T) - np.eye(4)).max() < 0.015
     assert torch.equal(torch.autograd.grad(kept.sum(), x)[0], kept)
-    assert not torch.equal(drop(x), kept)
+    again = [drop(x).detach().flatten() for _ in range(5)]
+    assert np.abs(np.corrcoef(torch.stack(again)) - np.eye(5)).max() < 0.015
     assert drop.eval()(x) is x
 
 

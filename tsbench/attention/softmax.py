@@ -5,7 +5,7 @@ from torch import Tensor
 
 from tsbench.kernels.linear import is_eager_cpu_float32
 
-_VECTOR_LANES = 16
+_VECTOR_LANES = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
 
 
 def future_mask(positions: Tensor, keys: int) -> Tensor:
@@ -21,7 +21,9 @@ def causal_mask(q: Tensor, k: Tensor) -> Tensor:
 
 
 def scores(q: Tensor, k: Tensor, *biases: Tensor | None) -> Tensor:
-    total = (q * q.shape[-1] ** -0.5) @ k.mT
+    # Scale whichever is smaller. Left to matmul, k would be copied in its slow, transposed order.
+    scale, k = q.shape[-1] ** -0.5, k.contiguous()
+    total = (q @ k.mT) * scale if k.shape[-2] < q.shape[-1] else (q * scale) @ k.mT
     for bias in biases:
         if bias is not None:
             total = total + bias

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -20,9 +21,13 @@ class FeedForward(nn.Module):
         self.activation = nn.GELU() if activation == "gelu" else nn.ReLU()
         self.drop = Dropout(dropout)
 
+    def in_place(self, hidden: Tensor) -> Tensor:
+        return torch.ops.aten.gelu_(hidden) if isinstance(self.activation, nn.GELU) else hidden.relu_()
+
     def forward(self, z: Tensor, skip: Tensor | None = None) -> Tensor:
         """Includes the residual connection, from `skip` if given and else from z."""
-        hidden = self.drop(self.activation(self.up(z)))
+        hidden = self.up(z)
+        hidden = self.drop(self.activation(hidden) if hidden.requires_grad else self.in_place(hidden))
         return self.drop.residual(z if skip is None else skip, self.down(hidden))
 
 

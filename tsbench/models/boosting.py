@@ -21,7 +21,7 @@ _MAX_BINS = 63
 
 
 class LightGBM(Forecaster):
-    mixes_channels = False
+    mixes_channels = differentiable = False
     past_basis: Tensor  # [lookback, components]
     future_basis: Tensor  # [horizon, components]
 

@@ -15,7 +15,7 @@ _SERIES_AT_ONCE = 512
 
 
 class Chronos(Forecaster):
-    mixes_channels = reads_features = False
+    mixes_channels = reads_features = differentiable = False
     pretrained = True
 
     def __init__(self, shape: Shape, *, checkpoint: str) -> None:

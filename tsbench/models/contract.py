@@ -52,5 +52,6 @@ class Forecaster(nn.Module):
     mixes_channels = True  # False if a channel's forecast reads that channel alone
     reads_features = True
     pretrained = False
+    differentiable = True  # False if no gradient passes from the forecast to the history
     loss_weight = 1.0
     notes: tuple[str, ...] = ()  # shown to the user and stored with the result

@@ -31,6 +31,8 @@ class Pipeline(nn.Module):
         self.model, self.shape, self.norm, self.context = model, shape, norm, context
         self.name = name
         self.profile = SeasonalProfile(profile_period, shape.channels) if profile_period else None
+        if norm is not None and any(True for _ in norm.parameters()) and not self.declares("differentiable"):
+            raise UserError(f"No gradient passes through {name}, so a norm cannot learn. Use norm=instance.")
         self.projectors = None
         if hidden := context.projector_hidden:
             self.projectors = Projectors(shape.lookback, shape.channels, hidden, context.delta_length)

@@ -1,6 +1,7 @@
 """A forecast as a CSV file and as a picture."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -22,7 +23,7 @@ def draw_forecast(past: pd.DataFrame, future: pd.DataFrame, level: int | None, p
     times = future.iloc[:, 0]
     for name, axes in zip(names, panels, strict=True):
         values = future.iloc[:, 1 + list(past.columns).index(name)]
-        entries = {
+        entries: dict[str, Any] = {
             "observed": axes.plot(past.index, past[name], color="0.25", linewidth=1)[0],
             "forecast": axes.plot(times, values, color="C0")[0],
         }

@@ -110,7 +110,7 @@ class Search:
 
     def _untuned(self) -> dict[str, Any]:
         """The first trial takes the untuned value of every setting whose range holds it."""
-        params = {}
+        params: dict[str, Any] = {}
         for choice in self.space:
             value, first = self.base.config.all_settings.get(choice.key), choice.values[0]
             if isinstance(first, Interval):

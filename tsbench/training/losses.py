@@ -7,11 +7,13 @@ from tsbench.training.options import TrainerOptions
 
 
 def training_loss(error: Tensor, options: TrainerOptions) -> Tensor:
-    by_element = _pointwise(error, options.loss)
+    if (share := options.frequency_loss) == 1:
+        return frequency_loss(error)
+    by_element = _pointwise(error.mT, options.loss)  # most errors lie in memory a column at a time
     if options.horizon_decay:
         weights = torch.arange(1.0, error.shape[1] + 1, device=error.device) ** -options.horizon_decay
-        by_element = by_element * (weights / weights.mean())[:, None]
-    if not (share := options.frequency_loss):
+        by_element = by_element * (weights / weights.mean())
+    if not share:
         return by_element.mean()
     return (1 - share) * by_element.mean() + share * frequency_loss(error)
 

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Peers for `bench` and `gpu-check`: a checkout of Time-Series-Library, and a Python with neuralforecast.
+TSLIB_FLAG := $(if $(TSLIB),--tslib $(TSLIB))
+NEURALFORECAST_FLAG := $(if $(NEURALFORECAST),--neuralforecast $(NEURALFORECAST))
+
+.PHONY: install run test lint bench leaderboard gpu-check slurm-check
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[all]'
+	touch $@
+
+.venv/.dev: .venv/.installed
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@
+
+run: install
+	$(BIN)/tsbench -m model=seasonal_naive,dlinear,itransformer,patchtst horizon=24,96 recipe=compact
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks $(TSLIB_FLAG) $(NEURALFORECAST_FLAG) $(ARGS)
+
+leaderboard: .venv/.dev
+	$(BIN)/python -m benchmarks.leaderboard $(ARGS)
+
+gpu-check: .venv/.dev
+	$(BIN)/python -m benchmarks.gpu_check $(TSLIB_FLAG) $(ARGS)
+
+slurm-check: .venv/.dev
+	$(BIN)/pytest tests/slurm/check_cluster.py

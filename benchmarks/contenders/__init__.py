@@ -1,0 +1,1 @@
+"""Each library behind one small protocol, in a process of its own."""
