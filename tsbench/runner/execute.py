@@ -80,11 +80,14 @@ def _train(experiment: Experiment) -> tuple[Result, Evaluation]:
         Bundle.read(job.parent).load_into(model)
     for index, folder in enumerate(job.members):
         Bundle.read(folder).load_into(model.get_submodule(f"model.members.{index}"))
-    for note in experiment.notes():
+    for note in (said := experiment.notes()):
         say(f"  {note}")
     checkpoints = Checkpoints(job.folder / CHECKPOINT, experiment.code, job.config.trainer.checkpoint_seconds)
     with _epoch_log(job) as log:
         progress = experiment.train(checkpoints, log)
+    for note in experiment.notes():
+        if note not in said:  # what fitting found
+            say(f"  {note}")
     val = experiment.evaluate("val")
     cost = Cost(
         parameters=sum(parameter.numel() for parameter in model.parameters()),
