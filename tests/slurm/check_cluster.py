@@ -8,14 +8,15 @@ from slurm.cluster import running_cluster
 
 SWEEP = (
     "-m model=itransformer model.d_model=16 model.d_ff=16 dataset.rows=1500 lookback=48 horizon=12,24 "
-    "seed=0,1,2,3,4,5 trainer.max_epochs=12 trainer.patience=12 trainer.checkpoint_seconds=0.2"
+    "seed=0,1,2,3,4,5 trainer.max_epochs=40 trainer.patience=40 trainer.checkpoint_seconds=0.2"
 )
 RESOURCES = "hydra/launcher=slurm hydra.launcher.cpus_per_task=1 hydra.launcher.mem_gb=1"
 
 
-def test_a_sweep_with_a_requeued_job_equals_a_serial_one(cli):
+def test_a_sweep_with_a_requeued_job_equals_a_serial_one(cli, request):
     with running_cluster() as slurm:
         sweep = start(f"{SWEEP} {RESOURCES} output_dir=cluster")
+        request.addfinalizer(sweep.kill)
         wait_until(lambda: any(Path("cluster").glob("*-H12-s0-*/checkpoint.pt")), sweep)
         first = slurm("squeue", "-h", "-o", "%F").split()[0] + "_0"
         slurm("scontrol", "requeue", first)
