@@ -9,7 +9,7 @@ from tsbench.attention.contract import Site
 from tsbench.attention.destationary import FactorAttention
 from tsbench.attention.softmax import apply_factors, causal_mask, scores, softmax
 from tsbench.kernels.dropout import Dropout
-from tsbench.kernels.linear import Linear, is_eager_cpu_float32
+from tsbench.kernels.linear import Linear, is_eager_cpu
 from tsbench.kernels.precision import without_autocast
 from tsbench.kinds import Positives
 
@@ -40,7 +40,7 @@ class FullAttention(FactorAttention):
     def _attend(self, q: Tensor, k: Tensor, v: Tensor, bias: Tensor | None) -> Tensor:
         site, causal = self.site, self.site.role == "causal"
         # With dropout the CPU has no fused kernel, and its fallback draws slow masks.
-        unfused = is_eager_cpu_float32(q) and (self.drop.active or site.keys <= _UNFUSED_ON_CPU_UP_TO)
+        unfused = is_eager_cpu(q) and (self.drop.active or site.keys <= _UNFUSED_ON_CPU_UP_TO)
         gate = site.context.gate
         needs_scores = site.carry_scores or self.recording or gate is not None
         if unfused or needs_scores or len(q) > _MAX_FUSED_SEQUENCES:

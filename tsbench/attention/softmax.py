@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from tsbench.kernels.linear import is_eager_cpu_float32
+from tsbench.kernels.linear import is_eager_cpu
 
 _VECTOR_LANES = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
 
@@ -32,7 +32,7 @@ def scores(q: Tensor, k: Tensor, *biases: Tensor | None) -> Tensor:
 
 def softmax(x: Tensor) -> Tensor:
     """Over the last dimension. Rows shorter than a vector register are ten times slower there on a CPU."""
-    if is_eager_cpu_float32(x) and x.shape[-1] < _VECTOR_LANES:
+    if is_eager_cpu(x) and x.shape[-1] < _VECTOR_LANES:
         return x.flatten(0, -2).T.softmax(0).T.reshape(x.shape)
     return x.softmax(-1)
 

@@ -15,19 +15,16 @@ _MIN_MULTIPLICATIONS = 4_000_000  # below this, oneDNN's cost per call outweighs
 _MIN_WEIGHTS_TO_TRANSPOSE = 32_768
 
 
-def is_eager_cpu_float32(x: Tensor) -> bool:
-    return (
-        not torch.compiler.is_compiling()
-        and x.is_cpu
-        and x.dtype == torch.float32
-        and not torch.is_autocast_enabled("cpu")
-    )
+def is_eager_cpu(x: Tensor) -> bool:
+    return not torch.compiler.is_compiling() and x.is_cpu
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if (
         _HAS_ONEDNN
-        and is_eager_cpu_float32(x)
+        and is_eager_cpu(x)
+        and x.dtype == torch.float32
+        and not torch.is_autocast_enabled("cpu")
         and x.numel() * weight.shape[0] >= _MIN_MULTIPLICATIONS
         and torch.backends.mkldnn.enabled
     ):
