@@ -4,13 +4,21 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from tsbench.kernels.linear import is_eager_cpu
+from tsbench.kernels.precision import without_autocast
+
 
 def moving_average(z: Tensor, window: int) -> Tensor:
     """Over the rows of [batch, rows, features], with the end rows repeated."""
     front, back = z[:, :1].expand(-1, window // 2, -1), z[:, -1:].expand(-1, (window - 1) // 2, -1)
-    # As a channels-last image, the pooling runs along the features without a copy.
-    image = torch.cat([front, z, back], dim=1)[:, :, None].permute(0, 3, 1, 2)
-    return F.avg_pool2d(image, (window, 1), stride=1).permute(0, 2, 3, 1).squeeze(2)
+    # As a channels-last image, the filter runs along the features without a copy.
+    image = torch.cat([front, z, back], dim=1)[:, None].permute(0, 3, 1, 2)
+    if is_eager_cpu(z) and z.dtype == torch.float32:  # there a convolution is several times faster
+        with without_autocast(z):
+            image = F.conv2d(image, z.new_full((z.shape[2], 1, 1, window), 1 / window), groups=z.shape[2])
+    else:
+        image = F.avg_pool2d(image, (1, window), stride=1)
+    return image.permute(0, 2, 3, 1).squeeze(1)
 
 
 def averaging_matrix(rows: int, window: int) -> Tensor:

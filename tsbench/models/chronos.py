@@ -1,6 +1,7 @@
 """Zero-shot Chronos-Bolt or Chronos-2 (Ansari et al., 2024 and 2025), one channel at a time."""
 
 import functools
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,8 @@ class Chronos(Forecaster):
 
     def forward(self, batch: Batch) -> Tensor:
         self.pipeline.inner_model.to(batch.history.device)
-        with without_autocast(batch.history):
+        overflows = torch.get_autocast_dtype(batch.history.device.type) == torch.float16  # as T5 does
+        with without_autocast(batch.history) if overflows else nullcontext():
             parts = batch.history.mT.flatten(0, 1).cpu().split(_SERIES_AT_ONCE)
             forecast = torch.cat([self._median(series) for series in parts])
         return forecast.to(batch.history).unflatten(0, (len(batch.history), -1)).mT
