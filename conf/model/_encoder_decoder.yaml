@@ -10,12 +10,11 @@ position_scale: 1.0 # the strength of the sinusoidal position encoding
 
 _compact_:
   norm: instance
-  model.d_model: 32
-  model.d_ff: 64
-  model.heads: 4
+  model.d_model: 16
+  model.d_ff: 32
+  model.heads: 2
   model.encoder_layers: 1
-  trainer.lr: 2.0e-3
-  trainer.max_epochs: 3
-  trainer.warmup_epochs: 0.2
-  trainer.loss: mae
-  trainer.frequency_loss: 0.5
+  model.dropout: 0.0
+  trainer.batch_size: 32
+  trainer.lr: 1.0e-2
+  trainer.max_steps: 400

@@ -6,6 +6,9 @@ q: 1
 max_rows: 4000 # the newest training rows that the estimate uses
 _presets_:
   profile: true
+_compact_:
+  model.p: 3
+  model.q: 2
 _search_:
   model.p: 1,2,3
   model.d: 0,1

@@ -6,3 +6,5 @@ _presets_:
   trainer.lr: 1.0e-3
 _compact_:
   norm: instance
+  trainer.batch_size: 128
+  trainer.lr: 1.0e-2

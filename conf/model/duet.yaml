@@ -16,3 +16,10 @@ _presets_:
   attention: full
   norm: revin
   trainer.loss: mae
+_compact_:
+  model.d_model: 128
+  model.d_ff: 64
+  model.heads: 2
+  model.encoder_layers: 1
+  model.router_width: 32
+  model.experts: 2

@@ -5,3 +5,9 @@ _presets_:
   attention: fourier
   attention.equations: released
   attention.shared_blocks: true
+_compact_:
+  attention.equations: paper
+  attention.modes: 96
+  model.moving_avg: 301
+  model.label_len: ${lookback}
+  model.position_scale: 4.0

@@ -5,5 +5,7 @@ _presets_:
   attention.self_groups: 128
   attention.cross_groups: 64
 _compact_:
+  attention.order: 4
   attention.self_groups: 4
   attention.cross_groups: 4
+  attention.modes: 16

@@ -8,3 +8,7 @@ learned_start: false # learned start tokens instead of the last known rows
 decoder_skip: false # a skip connection across the decoder
 _presets_:
   attention: probsparse
+_compact_:
+  model.d_model: 32
+  model.heads: 1
+  model.encoder_layers: 2

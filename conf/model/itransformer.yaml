@@ -11,8 +11,8 @@ _presets_:
   attention: full
   norm: instance
 _compact_:
+  norm: revin
   model.d_model: 128
   model.d_ff: 128
+  model.heads: 4
   model.encoder_layers: 1
-  trainer.lr: 1.0e-3
-  trainer.max_epochs: 5

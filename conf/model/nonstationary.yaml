@@ -4,3 +4,5 @@ _presets_:
   attention: destationary
   attention.destationary: true
   norm: instance
+_compact_:
+  attention.projector_hidden: [16]

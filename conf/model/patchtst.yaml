@@ -13,9 +13,8 @@ _presets_:
   attention: full
   norm: instance
 _compact_:
+  norm: revin
   model.d_model: 16
-  model.d_ff: 64
-  model.heads: 4
+  model.d_ff: 32
+  model.heads: 2
   model.encoder_layers: 1
-  trainer.lr: 2.0e-3
-  trainer.max_epochs: 5

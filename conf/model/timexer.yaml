@@ -10,3 +10,9 @@ patch_len: 16
 _presets_:
   attention: full
   norm: instance
+_compact_:
+  norm: revin
+  model.d_model: 64
+  model.d_ff: 64
+  model.heads: 2
+  model.patch_len: 24

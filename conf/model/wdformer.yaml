@@ -21,9 +21,10 @@ _presets_:
   norm: instance
   trainer: wdformer
 _compact_:
+  norm: revin
   model.d_model: 16
   model.d_ff: 32
+  model.heads: 2
   model.encoder_layers: 1
-  trainer.lr: 2.0e-3
-  trainer.warmup_epochs: 0.5
-  trainer.max_epochs: 5
+  model.levels: 2
+  model.tokens: 3

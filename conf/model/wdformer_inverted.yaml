@@ -16,7 +16,8 @@ _presets_:
   attention.wide_values: true
   norm: instance
 _compact_:
+  norm: revin
   model.d_model: 64
+  model.heads: 4
   model.encoder_layers: 1
-  trainer.lr: 1.0e-3
-  trainer.max_epochs: 5
+  model.levels: 2

@@ -1,2 +1,14 @@
 # Our small settings, chosen on validation; they stand in each model's file under _compact_
 _target_: tsbench.config.recipes.compact
+# For every model that has such settings. A budget in steps suits short and long files alike.
+_shared_:
+  profile: true
+  trainer.loss: mae
+  trainer.frequency_loss: 0.5
+  trainer.ema: 0.98
+  trainer.batch_size: 64
+  trainer.lr: 3.0e-3
+  trainer.warmup_epochs: 0.2
+  trainer.max_epochs: 60
+  trainer.max_steps: 1200
+  trainer.patience: 2

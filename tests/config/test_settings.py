@@ -37,9 +37,18 @@ def test_presets_name_only_settings_that_exist(model):
     declared = TREE.compose({"model": model}).declarations
     for recipe, block in (("none", "_presets_"), ("compact", "_compact_")):
         settings = config(model=model, recipe=recipe).all_settings
-        wanted = declared.get(f"model.{block}", {})
+        wanted = {k: 96 if v == "${lookback}" else v for k, v in declared.get(f"model.{block}", {}).items()}
+        if model.startswith("fedformer"):
+            wanted.pop("attention.factor", None)  # inherited from Autoformer's file
         assert {key: settings[key] for key in wanted} == wanted
     assert set(declared.get("model._search_", {})) <= set(settings)
+
+
+def test_compact_leaves_the_naive_models_alone_and_its_step_cap_yields_to_epochs():
+    assert not config(model="naive", recipe="compact").profile
+    assert config(model="dlinear", recipe="compact").profile
+    assert config(model="dlinear", recipe="compact").trainer.max_steps
+    assert config(model="dlinear", recipe="compact", **{"trainer.max_epochs": 50}).trainer.max_steps is None
 
 
 def test_a_model_brings_its_papers_parts_and_the_command_line_wins(shown):

@@ -5,6 +5,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from building import SHAPE, tiny
+from scipy.ndimage import uniform_filter1d
 
 from tsbench.attention.contract import Site, recording
 from tsbench.attention.fourier import SelfBlock
@@ -13,6 +14,7 @@ from tsbench.kernels.dropout import Dropout
 from tsbench.kernels.linear import linear
 from tsbench.kernels.spectrum import complex_tanh, from_bins, to_bins
 from tsbench.layers import norms
+from tsbench.layers.decomposition import moving_average
 from tsbench.layers.embedding import CircularConv
 from tsbench.models.contract import Shape, random_batch
 
@@ -27,6 +29,14 @@ def test_large_linear_maps_equal_torchs_in_value_and_gradient(inputs, outputs):
         for function in (linear, F.linear)
     )
     torch.testing.assert_close(ours, theirs, atol=2e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("window", [1, 24, 25, 97, 300])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_the_moving_average_equals_scipys(window, dtype):
+    z = torch.randn(2, 150, 3, dtype=dtype) + 5
+    expected = uniform_filter1d(z.numpy(), window, axis=1, mode="nearest")
+    np.testing.assert_allclose(moving_average(z, window), expected, atol=2e-5)
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.3, 0.9])

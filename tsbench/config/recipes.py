@@ -26,7 +26,8 @@ class Request:
 
 
 def compact(request: Request) -> tuple[Settings, str | None]:
-    return dict(request.declarations.get("model._compact_", {})), None
+    own = request.declarations.get("model._compact_")
+    return ({**request.declarations["recipe._shared_"], **own} if own else {}), None
 
 
 @dataclass(frozen=True)

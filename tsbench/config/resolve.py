@@ -104,6 +104,8 @@ class _Cell:
             if layer.get("trainer", groups["trainer"]) != groups["trainer"]:
                 # Choosing a trainer means that trainer, not one adjusted by the layers below.
                 values = {key: value for key, value in values.items() if not key.startswith("trainer.")}
+            if "trainer.max_epochs" in layer:
+                values.pop("trainer.max_steps", None)  # a lower layer's cap would cut those epochs short
             groups |= {
                 key: name for key, name in layer.items() if key in GROUPS and (name or "attention" not in key)
             }

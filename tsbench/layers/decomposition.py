@@ -7,12 +7,18 @@ from torch import Tensor, nn
 from tsbench.kernels.linear import is_eager_cpu
 from tsbench.kernels.precision import without_autocast
 
+_FILTERED_UP_TO = 96  # steps; longer windows are cheaper as differences of running sums
+
 
 def moving_average(z: Tensor, window: int) -> Tensor:
     """Over the rows of [batch, rows, features], with the end rows repeated."""
     front, back = z[:, :1].expand(-1, window // 2, -1), z[:, -1:].expand(-1, (window - 1) // 2, -1)
+    padded = torch.cat([front, z, back], dim=1)
+    if window > _FILTERED_UP_TO:
+        sums = F.pad(padded.float().cumsum(1), (0, 0, 1, 0))
+        return (sums[:, window:] - sums[:, :-window]) / window
     # As a channels-last image, the filter runs along the features without a copy.
-    image = torch.cat([front, z, back], dim=1)[:, None].permute(0, 3, 1, 2)
+    image = padded[:, None].permute(0, 3, 1, 2)
     if is_eager_cpu(z) and z.dtype == torch.float32:  # there a convolution is several times faster
         with without_autocast(z):
             image = F.conv2d(image, z.new_full((z.shape[2], 1, 1, window), 1 / window), groups=z.shape[2])

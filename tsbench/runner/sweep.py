@@ -70,7 +70,8 @@ def in_this_process(jobs: list[Job]) -> dict[Job, str]:
                 f"{epochs}{result.cost.train_seconds:.1f} s; {job.folder}"
             )
             if job.config.score_test and result.test and (interval := result.test.intervals.get("90")):
-                say(f"  90% intervals cover {interval.coverage:.1%} of the test values; width {interval.width:.2f}")
+                covered = f"{interval.coverage:.1%} of the test values"
+                say(f"  90% intervals cover {covered}; width {interval.width:.2f}")
     return failures
 
 
