@@ -1,0 +1,104 @@
+"""`make leaderboard`: run what is missing, then print the tables of docs/leaderboard.md."""
+
+import argparse
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+import tsbench
+from benchmarks.tables import show
+from tsbench.reporting.published import published_scores
+
+HORIZONS = (96, 192, 336, 720)
+BEST_FEW = ("ridge", "dlinear", "patchtst", "itransformer", "timexer")
+EVERY_MODEL = (
+    *BEST_FEW,
+    *("duet", "wdformer", "wdformer_inverted", "naive", "seasonal_naive", "arima", "lightgbm", "lstm"),
+    *("informer", "autoformer", "fedformer", "nonstationary", "transformer", "fedformer_wavelet", "chronos"),
+)
+MODELS = {
+    "etth1": (*EVERY_MODEL, "ensemble"),
+    "etth2": (*EVERY_MODEL, "ensemble"),
+    "ettm1": ("naive", *BEST_FEW, "ensemble"),
+    "weather": ("naive", *BEST_FEW, "ensemble"),
+    "exchange": ("naive", *BEST_FEW, "wdformer", "ensemble"),
+}
+_UNSEEDED = ("naive", "seasonal_naive", "ridge", "arima", "chronos", "ensemble")
+_SECONDS_FOR_MORE_SEEDS = 60
+_PUBLISHED_IN = ("itransformer2024", "fedformer2022", "timexer2024")
+_COLUMNS = {"val.mse": "val_mse", "test.mse": "mse", "test.mae": "mae", "cost.train_seconds": "seconds"}
+
+
+def run_row(dataset: str, model: str, output_dir: Path) -> None:
+    """Three seeds if every run of the first took under a minute."""
+    words = [f"dataset={dataset}", f"model={model}", "recipe=compact", f"output_dir={output_dir}"]
+    words.append(f"horizon={','.join(map(str, HORIZONS))}")
+    if model == "chronos":
+        words += ["model.checkpoint=amazon/chronos-bolt-tiny", "trainer.precision=bf16"]
+    if model == "ensemble":
+        words.append(f"model.runs={[str(output_dir / f'{dataset}-{name}-*') for name in BEST_FEW]}")
+    slowest = tsbench.sweep(*words)["cost.train_seconds"].max()
+    if model not in _UNSEEDED and slowest < _SECONDS_FOR_MORE_SEEDS:
+        tsbench.sweep(*words, "seed=1,2")
+
+
+def scores_in(output_dir: Path) -> pd.DataFrame:
+    keys = ["dataset", "model", "horizon", "seed"]
+    runs = tsbench.results(output_dir).rename(columns=_COLUMNS)[[*keys, *_COLUMNS.values()]]
+    if runs.duplicated(keys).any():
+        raise SystemExit(
+            f"{output_dir} holds runs of an earlier recipe as well. Choose another --output-dir."
+        )
+    return runs.sort_values(keys)
+
+
+def published_mean(dataset: str, model: str) -> float:
+    for table in _PUBLISHED_IN:
+        wanted = (table, model, dataset, "M")
+        mses = [s.mse for s in published_scores() if (s.table, s.model, s.dataset, s.features) == wanted]
+        if len(mses) == len(HORIZONS):
+            return sum(mses) / len(mses)
+    return math.nan
+
+
+def rows_of(dataset: str, runs: pd.DataFrame) -> Iterator[list[str]]:
+    """In order of validation MSE. Seeds that lack a horizon are left out."""
+    runs = runs[runs.groupby(["model", "seed"])["horizon"].transform("size") == len(HORIZONS)]
+    for model in runs.groupby("model")["val_mse"].mean().sort_values().index:
+        own = runs[runs["model"] == model]
+        by_seed, published = own.groupby("seed")["mse"].mean(), published_mean(dataset, model)
+        yield [
+            f"`{model}`" + (" (pretrained)" if model == "chronos" else ""),
+            f"{own['val_mse'].mean():.3f}",
+            *(f"{mse:.3f}" for mse in own.groupby("horizon")["mse"].mean()),
+            f"**{by_seed.mean():.3f}**" + (f" ±{by_seed.std():.3f}" if len(by_seed) > 1 else ""),
+            "" if math.isnan(published) else f"{published:.3f}",
+            f"{own['mae'].mean():.3f}",
+            f"{own['seconds'].mean():.0f}",
+            str(len(by_seed)),
+        ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.leaderboard", description=__doc__)
+    parser.add_argument("--datasets", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--models", nargs="*", choices=MODELS["etth1"], help="run only these")
+    parser.add_argument("--output-dir", type=Path, default=Path("outputs/leaderboard"))
+    parser.add_argument("--csv", type=Path, help="where to write one line a run")
+    options = parser.parse_args()
+    for dataset in options.datasets:
+        for model in MODELS[dataset]:
+            if options.models is None or model in options.models:
+                run_row(dataset, model, options.output_dir)
+    runs = scores_in(options.output_dir)
+    if options.csv:
+        runs.round(4).round({"seconds": 1}).to_csv(options.csv, index=False)
+    header = ["model", "validation", *map(str, HORIZONS), "mean", "published", "MAE", "seconds", "seeds"]
+    for dataset in options.datasets:
+        show(f"### {dataset}", header, list(rows_of(dataset, runs[runs["dataset"] == dataset])))
+
+
+if __name__ == "__main__":
+    main()
