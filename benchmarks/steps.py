@@ -22,7 +22,7 @@ def matrix_rate() -> float:
     """Operations a second in a large float32 product, by the faster of PyTorch's two libraries."""
     a, best = torch.randn(2048, 2048), math.inf
     products: list[Callable[[torch.Tensor, torch.Tensor], torch.Tensor]] = [torch.matmul, linear]
-    for product in products * 6:
+    for product in products * 3:
         started = time.perf_counter()
         product(a, a)
         best = min(best, time.perf_counter() - started)
@@ -54,19 +54,20 @@ def ratio(times: Times) -> float:
 
 
 def main_shape(contenders: dict[str, Contender], models: list[str], scratch: Path, rounds: int) -> None:
-    rate, training, inference = 0.0, [], []
+    rates, training, inference = [], [], []
     for case in (case for case in COMPARED + WITHOUT_PEER if case.model in models):
         present = ready(contenders, case, scratch)
-        rate = rate or matrix_rate()  # once the contenders have started and fallen idle
+        rates.append(matrix_rate())  # beside each model, since a shared machine's speed drifts
         step, batch = (timed(present, case, request, rounds) for request in ("train", "infer"))
-        share = contenders[OURS].ask("flops") / step[OURS] / rate
+        share = contenders[OURS].ask("flops") / step[OURS] / rates[-1]
         training.append(
             [case.model, *(1000 * step.get(n, math.nan) for n in contenders), f"{share:.0%}", ratio(step)]
         )
         inference.append(
             [case.model, *(case.batch / batch.get(n, math.nan) for n in contenders), ratio(batch)]
         )
-    title = f"Training step, ms (matrix rate {rate / 1e9:.0f} GFLOP/s on {torch.get_num_threads()} threads)"
+    rate = f"{min(rates) / 1e9:.0f} to {max(rates) / 1e9:.0f} GFLOP/s on {torch.get_num_threads()} threads"
+    title = f"Training step, ms (matrix rate {rate})"
     show(title, ["model", *contenders, "of matrix rate", "ratio"], training, mean_of_last=True)
     show("Inference, windows a second", ["model", *contenders, "ratio"], inference, mean_of_last=True)
 

@@ -1,6 +1,7 @@
 """The command line: the first bare word picks the command, and the rest is Hydra's grammar."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -13,7 +14,9 @@ COMMANDS = ("train", "report", "reproduce", "describe", "predict", "inspect", "u
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # collecting the objects of torch at exit would take most of a second
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

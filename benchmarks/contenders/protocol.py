@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -47,8 +48,9 @@ class Contender:
     def __init__(self, module: str, *arguments: str, python: str = sys.executable) -> None:
         self.module = module
         command = [python, "-W", "ignore", "-m", f"benchmarks.contenders.{module}", *arguments]
+        self.log = tempfile.TemporaryFile("w+")  # noqa: SIM115 (lives as long as the process)
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=ROOT
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.log, text=True, cwd=ROOT
         )
 
     def build(self, case: Case, file: Path) -> bool:
@@ -58,7 +60,8 @@ class Contender:
         assert self.process.stdin and self.process.stdout
         print(json.dumps(request), file=self.process.stdin, flush=True)
         if not (answer := self.process.stdout.readline()):
-            raise RuntimeError(f"{self.module} stopped at {request}")
+            self.log.seek(0)
+            raise RuntimeError(f"{self.module} stopped at {request}:\n{self.log.read()[-2000:]}")
         return json.loads(answer)
 
     def close(self) -> None:

@@ -100,6 +100,7 @@ def code_path(request, monkeypatch):
             monkeypatch.setattr(f"tsbench.{module}._DENSE_UP_TO", 0)
         monkeypatch.setattr("tsbench.attention.full._UNFUSED_ON_CPU_UP_TO", 0)
     elif request.param == "large-matrix paths":
+        monkeypatch.setattr("tsbench.attention.autocorrelation._is_short", lambda x: True)
         monkeypatch.setattr("tsbench.kernels.linear._MIN_MULTIPLICATIONS", 1)
         monkeypatch.setattr("tsbench.kernels.linear._MIN_WEIGHTS_TO_TRANSPOSE", 0)
 

@@ -13,7 +13,7 @@ from tsbench.kernels.linear import Linear, linear
 from tsbench.kernels.precision import without_autocast
 from tsbench.kinds import PositiveFloat, Positives
 
-_DENSE_UP_TO = 384  # rows; for fewer, products with a circulant matrix are faster than FFTs
+_DENSE_UP_TO = 384  # rows
 
 
 class AutoCorrelation(FactorAttention):
@@ -54,10 +54,15 @@ class AutoCorrelation(FactorAttention):
             return sum_of_shifts(values.float(), by_lag) + self.out.bias
 
 
+def _is_short(x: Tensor) -> bool:
+    """Whether products with a circulant matrix beat FFTs. Many features must share the cost of building it."""
+    return x.shape[1] <= min(_DENSE_UP_TO, 2 * x.shape[2])
+
+
 def correlate(a: Tensor, b: Tensor) -> Tensor:
     """R[lag] = Σ over t and features of a[t + lag]·b[t], with time wrapping around."""
     length = a.shape[1]
-    if length <= _DENSE_UP_TO:
+    if _is_short(a):
         steps = torch.arange(length, device=a.device)
         return (b @ a.mT).gather(2, ((steps[:, None] + steps) % length).expand(len(a), -1, -1)).sum(1)
     cross_spectrum = (torch.fft.rfft(a.mT) * torch.fft.rfft(b.mT).conj()).sum(1)
@@ -67,7 +72,7 @@ def correlate(a: Tensor, b: Tensor) -> Tensor:
 def sum_of_shifts(values: Tensor, by_lag: Tensor) -> Tensor:
     """Row t is Σ over lags of by_lag[lag]·values[t + lag]."""
     length = values.shape[1]
-    if length <= _DENSE_UP_TO:
+    if _is_short(values):
         steps = torch.arange(length, device=values.device)
         lags = ((steps - steps[:, None]) % length).expand(len(values), -1, -1)
         return by_lag[:, None].expand(-1, length, -1).gather(2, lags) @ values
