@@ -64,21 +64,18 @@ def published_mean(dataset: str, model: str) -> float:
 
 
 def rows_of(dataset: str, runs: pd.DataFrame) -> Iterator[list[str]]:
-    """In order of validation MSE. Seeds that lack a horizon are left out."""
-    runs = runs[runs.groupby(["model", "seed"])["horizon"].transform("size") == len(HORIZONS)]
-    for model in runs.groupby("model")["val_mse"].mean().sort_values().index:
-        own = runs[runs["model"] == model]
-        by_seed, published = own.groupby("seed")["mse"].mean(), published_mean(dataset, model)
-        yield [
-            f"`{model}`" + (" (pretrained)" if model == "chronos" else ""),
-            f"{own['val_mse'].mean():.3f}",
-            *(f"{mse:.3f}" for mse in own.groupby("horizon")["mse"].mean()),
-            f"**{by_seed.mean():.3f}**" + (f" ±{by_seed.std():.3f}" if len(by_seed) > 1 else ""),
-            "" if math.isnan(published) else f"{published:.3f}",
-            f"{own['mae'].mean():.3f}",
-            f"{own['seconds'].mean():.0f}",
-            str(len(by_seed)),
-        ]
+    """In order of validation MSE. A row that lacks a horizon has no means."""
+    cells = runs.pivot(index=["model", "seed"], columns="horizon", values=list(_COLUMNS.values()))
+    means = cells.T.groupby(level=0).mean(skipna=False).T
+    for model, row in means.groupby("model").mean().sort_values("val_mse").iterrows():
+        seeds = means.loc[[model], "mse"].dropna()
+        by_horizon = cells.loc[seeds.index if len(seeds) else [model]]["mse"].mean().reindex(HORIZONS)
+        spread = f" ±{seeds.std():.3f}" if len(seeds) > 1 else ""
+        figures = [row["val_mse"], *by_horizon, row["mse"], published_mean(dataset, str(model)), row["mae"]]
+        texts = ["" if math.isnan(figure) else f"{figure:.3f}" for figure in figures]
+        texts[-3] = texts[-3] and f"**{texts[-3]}**{spread}"
+        name = f"`{model}`" + (" (pretrained)" if model == "chronos" else "")
+        yield [name, *texts, f"{row['seconds']:.0f}" if len(seeds) else "", str(max(1, len(seeds)))]
 
 
 def main() -> None:

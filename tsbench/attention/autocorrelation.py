@@ -55,7 +55,7 @@ class AutoCorrelation(FactorAttention):
 
 
 def _is_short(x: Tensor) -> bool:
-    """Whether products with a circulant matrix beat FFTs. Many features must share the cost of building it."""
+    """Whether a circulant matrix beats FFTs. Many features must share the cost of building it."""
     return x.shape[1] <= min(_DENSE_UP_TO, 2 * x.shape[2])
 
 
