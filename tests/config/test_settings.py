@@ -51,6 +51,12 @@ def test_compact_leaves_the_naive_models_alone_and_its_step_cap_yields_to_epochs
     assert config(model="dlinear", recipe="compact", **{"trainer.max_epochs": 50}).trainer.max_steps is None
 
 
+def test_a_setting_from_a_config_file_is_named_as_the_users_own(cli):
+    Path("mine.yaml").write_text("defaults: [train, _self_]\nmodel: {moving_avg: 5}\n")
+    cli(f"--config-name mine.yaml {SMALL}")
+    assert result()["variant"]["model.moving_avg"] == 5
+
+
 def test_a_model_brings_its_papers_parts_and_the_command_line_wins(shown):
     informer = shown("model=informer")
     assert (informer["attention"]["name"], informer["cross_attention"]["name"]) == ("probsparse", "full")

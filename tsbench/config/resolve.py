@@ -65,6 +65,8 @@ class _Cell:
         )
         self.user = {k: v for k, v in (first.from_user_files | overrides).items() if k not in extra_groups}
         self.presets = self._presets(first)
+        # The composed files show the user's value for these, which hides the usual one.
+        self.from_files = first.from_user_files.keys() - {key for layer in self.presets for key in layer}
         self.absent = set[str]()  # groups that mean nothing to this model
         if not any("attention" in layer for layer in (first.settings, *self.presets)):
             self.absent = {"attention", "cross_attention"}
@@ -132,7 +134,7 @@ class _Cell:
             for k, v in config.settings.items()
             if k in self.user and k.partition(".")[0] not in _TASK[1:] and k != "model"
         }
-        usual = self._layered({})[0] if own else {}
+        usual = {k: v for k, v in self._layered({})[0].items() if k not in self.from_files} if own else {}
         variant = {key: value for key, value in own.items() if key not in usual or usual[key] != value}
         notes = self.notes + [
             f"{config.model.name} has no {key}, so that setting is left out for it." for key in self.unused
