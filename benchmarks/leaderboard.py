@@ -28,30 +28,38 @@ MODELS = {
 _UNSEEDED = ("naive", "seasonal_naive", "ridge", "arima", "chronos", "ensemble")
 _SECONDS_FOR_MORE_SEEDS = 60
 _PUBLISHED_IN = ("itransformer2024", "fedformer2022", "timexer2024")
+_KEYS = ["dataset", "model", "horizon", "seed"]
 _COLUMNS = {"val.mse": "val_mse", "test.mse": "mse", "test.mae": "mae", "cost.train_seconds": "seconds"}
 
 
-def run_row(dataset: str, model: str, output_dir: Path) -> None:
-    """Three seeds if every run of the first took under a minute."""
-    words = [f"dataset={dataset}", f"model={model}", "recipe=compact", f"output_dir={output_dir}"]
-    words.append(f"horizon={','.join(map(str, HORIZONS))}")
+def run_cell(dataset: str, model: str, horizon: int, seed: int, output_dir: Path) -> None:
+    words = [f"dataset={dataset}", f"model={model}", f"horizon={horizon}", f"seed={seed}", "recipe=compact"]
     if model == "chronos":
         words += ["model.checkpoint=amazon/chronos-bolt-tiny", "trainer.precision=bf16"]
     if model == "ensemble":
         words.append(f"model.runs={[str(output_dir / f'{dataset}-{name}-*') for name in BEST_FEW]}")
-    slowest = tsbench.sweep(*words)["cost.train_seconds"].max()
-    if model not in _UNSEEDED and slowest < _SECONDS_FOR_MORE_SEEDS:
-        tsbench.sweep(*words, "seed=1,2")
+    tsbench.run(*words, f"output_dir={output_dir}")
 
 
-def scores_in(output_dir: Path) -> pd.DataFrame:
-    keys = ["dataset", "model", "horizon", "seed"]
-    runs = tsbench.results(output_dir).rename(columns=_COLUMNS)[[*keys, *_COLUMNS.values()]]
-    if runs.duplicated(keys).any():
-        raise SystemExit(
-            f"{output_dir} holds runs of an earlier recipe as well. Choose another --output-dir."
-        )
-    return runs.sort_values(keys)
+def scores(output_dir: Path, csv: Path | None) -> pd.DataFrame:
+    """One line a run: those in `output_dir`, and the others that `csv` holds."""
+    runs = tsbench.results(output_dir).rename(columns=_COLUMNS).reindex(columns=[*_KEYS, *_COLUMNS.values()])
+    if runs.duplicated(_KEYS).any():
+        raise SystemExit(f"{output_dir} holds runs of another recipe as well. Choose another --output-dir.")
+    if csv and csv.exists():
+        runs = pd.concat([runs, pd.read_csv(csv)]) if len(runs) else pd.read_csv(csv)
+    return runs.drop_duplicates(_KEYS).set_index(_KEYS).sort_index().round(4).round({"seconds": 1})
+
+
+def run_row(dataset: str, model: str, output_dir: Path, csv: Path | None) -> None:
+    """Three seeds if every run of the first took under a minute."""
+    for seed in (0,) if model in _UNSEEDED else (0, 1, 2):
+        known = scores(output_dir, csv)["seconds"]
+        if seed and max(known[dataset, model, h, 0] for h in HORIZONS) >= _SECONDS_FOR_MORE_SEEDS:
+            return
+        for horizon in HORIZONS:
+            if (dataset, model, horizon, seed) not in known.index:
+                run_cell(dataset, model, horizon, seed, output_dir)
 
 
 def published_mean(dataset: str, model: str) -> float:
@@ -83,18 +91,19 @@ def main() -> None:
     parser.add_argument("--datasets", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--models", nargs="*", choices=MODELS["etth1"], help="run only these")
     parser.add_argument("--output-dir", type=Path, default=Path("outputs/leaderboard"))
-    parser.add_argument("--csv", type=Path, help="where to write one line a run")
+    parser.add_argument("--csv", type=Path, help="keeps one line a run; runs listed there are not repeated")
     options = parser.parse_args()
     for dataset in options.datasets:
         for model in MODELS[dataset]:
             if options.models is None or model in options.models:
-                run_row(dataset, model, options.output_dir)
-    runs = scores_in(options.output_dir)
+                run_row(dataset, model, options.output_dir, options.csv)
+    runs = scores(options.output_dir, options.csv).reset_index()
     if options.csv:
-        runs.round(4).round({"seconds": 1}).to_csv(options.csv, index=False)
+        runs.to_csv(options.csv, index=False)
     header = ["model", "validation", *map(str, HORIZONS), "mean", "published", "MAE", "seconds", "seeds"]
     for dataset in options.datasets:
-        show(f"### {dataset}", header, list(rows_of(dataset, runs[runs["dataset"] == dataset])))
+        if len(own := runs[runs["dataset"] == dataset]):
+            show(f"### {dataset}", header, list(rows_of(dataset, own)))
 
 
 if __name__ == "__main__":

@@ -63,7 +63,9 @@ class Experiment:
         return evaluation
 
     def _naive_mses(self, windows: Windows) -> tuple[float, float]:
-        key = repr((self.task.summary, self.job.parent, windows.origins, self.model.shape))
+        key = repr(
+            (self.task.summary, self.job.parent, windows.origins, windows.batch_size, self.model.shape)
+        )
         if key not in _naive_mses:
             naive, seasonal = (
                 mean_squared_error(model.to(self.hardware.device), windows)
