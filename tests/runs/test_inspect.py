@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from running import FILE, SMALL, TINY, folders, frame, result
 
@@ -47,3 +48,12 @@ def test_inspect_keeps_the_test_split_unseen_and_notices_changed_data(cli):
     frame(seed=1).to_csv("data.csv")
     cli(inspect, fails="no longer holds the data")
     cli(f"{inspect} dataset.path=moved.csv")
+
+
+def test_a_benchmark_run_finds_its_file_in_the_usual_folder(cli, monkeypatch):
+    weeks = pd.date_range("2002-01-01", periods=966, freq="7D", name="date")
+    Path("files").mkdir()
+    pd.DataFrame(np.random.default_rng(0).normal(size=(966, 7)), weeks).to_csv("files/national_illness.csv")
+    monkeypatch.setenv("TSBENCH_DATA", "files")
+    cli("dataset=ili model=ridge")
+    assert "Error by wavelet scale" in cli(f"inspect run={folders()[0]}").out

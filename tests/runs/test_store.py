@@ -1,6 +1,7 @@
 """Repeating, resuming, failing, and surviving kills and full disks."""
 
 import errno
+import gc
 import json
 import os
 import signal
@@ -8,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from running import FILE, SMALL, TINY, folders, frame, numbers, result, results, start, wait_until
 
 from tsbench.training.step import TrainingStep
@@ -196,6 +198,22 @@ def test_a_full_disk_is_a_clear_error_and_leaves_earlier_results_whole(cli, monk
     cli(f"-m {SMALL} seed=0,1 rerun=true", fails="No space left on device. Earlier results are untouched")
     assert {path: path.read_bytes() for path in folders()[0].iterdir()} == before
     assert len(folders()) == 1
+
+
+@pytest.mark.parametrize("model", ["fedformer", "nonstationary"])
+def test_a_finished_cell_frees_its_weights_without_the_collector(cli, model):
+    def weights():
+        return sum(type(thing) is torch.nn.Parameter for thing in gc.get_objects())
+
+    cli(f"{SMALL} model={model} {TINY}")  # first imports leave cycles of their own
+    gc.collect()
+    gc.disable()
+    try:
+        before = weights()
+        cli(f"-m {SMALL} model={model} {TINY} seed=1,2")
+        assert weights() == before
+    finally:
+        gc.enable()
 
 
 def test_a_file_is_read_once_in_a_sweep(cli, monkeypatch):

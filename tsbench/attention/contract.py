@@ -16,7 +16,7 @@ class Context:
     """What the attention layers of one model share."""
 
     def __init__(self) -> None:
-        self.sites: list[Site] = []
+        self.first_keys: int | None = None  # at the first site built; the site itself would make a cycle
         self.projector_hidden: list[int] | None = None  # set by a layer that wants τ and Δ
         self.delta_length: int | None = None  # set by a layer that Δ fits
         self.records: dict[nn.Module, dict[str, Tensor]] | None = None
@@ -107,7 +107,7 @@ class AttentionFactory:
                 f"model.heads={site.heads} does not divide model.d_model={site.width}. Change one of them."
             )
         site = replace(site, context=self.context)
-        self.context.sites.append(site)
+        self.context.first_keys = self.context.first_keys or site.keys
         return (self.cross_mechanism if site.role == "cross" else self.mechanism)(site)
 
 

@@ -50,7 +50,7 @@ class FactorAttention(Attention):
         super().__init__(site)
         context, self.destationary = site.context, destationary
         # Δ has one value for each of the encoder's tokens, which are the first site's keys.
-        tokens = context.sites[0].keys if context.sites else site.keys
+        tokens = context.first_keys or site.keys
         self.takes_delta = destationary and site.takes_delta and site.role != "causal" and site.keys == tokens
         if destationary:
             context.projector_hidden = context.projector_hidden or projector_hidden

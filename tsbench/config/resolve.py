@@ -50,7 +50,7 @@ def restore(tree: ConfigTree, stored: Settings) -> RunConfig:
     """From a record, which may be a stranger's: it names files of this tree, and never code."""
     # The values of its trainer and recipe are all in the record, so their files need not exist here.
     composition = tree.compose({group: stored[group] for group in _COMPONENTS if group in stored})
-    config = RunConfig.of(composition.settings | stored, composition.declarations)
+    config = RunConfig.of(_interpolated(composition.settings) | stored, composition.declarations)
     return replace(config, members=tuple(restore(tree, member) for member in stored.get(MEMBERS, ())))
 
 

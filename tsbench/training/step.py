@@ -25,12 +25,12 @@ class TrainingStep:
         self.lambdas = [p for name, p in trained.items() if name.rpartition(".")[2].startswith("lambda_")]
         self.optimizer: Any = FusedAdam(self.parameters, options)
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.dtype == torch.float16)
-        self._losses = self.losses
+        self._losses = TrainingStep.losses  # bound, it would keep the model alive after its run
         if options.execution != "eager":
             torch.compiler.reset()  # a sweep would otherwise reach the recompile limit
             torch._dynamo.config.allow_rnn = True
             mode = "reduce-overhead" if options.execution == "captured" else None
-            self._losses = torch.compile(self.losses, mode=mode, dynamic=False)
+            self._losses = torch.compile(self._losses, mode=mode, dynamic=False)
 
     def losses(self, batch: Batch, target: Tensor) -> dict[str, Tensor]:
         """The loss to minimise under "loss", beside the model's own terms."""
@@ -47,7 +47,7 @@ class TrainingStep:
         if self.options.execution == "captured":
             torch.compiler.cudagraph_mark_step_begin()
         for part in indices.split(self.options.batch_size):
-            losses = self._losses(*self.windows.gather(part))
+            losses = self._losses(self, *self.windows.gather(part))
             if len(part) < len(indices):
                 losses = {name: loss * (len(part) / len(indices)) for name, loss in losses.items()}
             self.scaler.scale(losses["loss"]).backward()
