@@ -39,6 +39,13 @@ def test_the_moving_average_equals_scipys(window, dtype):
     np.testing.assert_allclose(moving_average(z, window), expected, atol=2e-5)
 
 
+def test_a_runaway_tau_leaves_the_fused_kernels_gradients_finite():
+    model = tiny(Shape(96, 192, 3, 4), model="nonstationary", model__dropout=0.0).train()
+    model.projectors.tau.register_forward_hook(lambda part, inputs, log_tau: log_tau + 30)
+    model(random_batch(model.shape, 8)).square().mean().backward()
+    assert all(p.grad.isfinite().all() for p in model.parameters())
+
+
 @pytest.mark.parametrize("rate", [0.05, 0.3, 0.9])
 def test_dropout_has_its_rate_and_its_masks_are_uncorrelated(rate):
     torch.manual_seed(0)

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from tsbench.attention.contract import Attention, Site
 from tsbench.kernels.precision import without_autocast
 
-_MAX_LOG_TAU = 80.0  # exp() stays finite in float32
+# Softmax is all but one-hot by here. Far beyond, the fused kernel's recomputed weights overflow in backward.
+_MAX_LOG_TAU = 10.0
 
 
 class Projector(nn.Module):
