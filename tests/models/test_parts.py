@@ -40,7 +40,8 @@ def test_the_moving_average_equals_scipys(window, dtype):
 
 
 def test_a_runaway_tau_leaves_the_fused_kernels_gradients_finite():
-    model = tiny(Shape(96, 192, 3, 4), model="nonstationary", model__dropout=0.0).train()
+    fused = {"model__dropout": 0.0, "model__d_model": 32, "model__heads": 1, "model__label_len": 0}
+    model = tiny(Shape(96, 192, 3, 4), model="nonstationary", **fused).train()
     model.projectors.tau.register_forward_hook(lambda part, inputs, log_tau: log_tau + 30)
     model(random_batch(model.shape, 8)).square().mean().backward()
     assert all(p.grad.isfinite().all() for p in model.parameters())
