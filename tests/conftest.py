@@ -1,5 +1,6 @@
 import os
 import shlex
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,3 +51,9 @@ def real_data():
         return f"data_dir={shlex.quote(str(DATA))}"
 
     return override
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c_interrupts():
+    """A shell starts background jobs with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
