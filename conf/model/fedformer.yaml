@@ -8,6 +8,8 @@ _presets_:
 _compact_:
   attention.equations: paper
   attention.modes: 96
+  model.d_model: 32
+  model.heads: 4
   model.moving_avg: 301
   model.label_len: ${lookback}
   model.position_scale: 4.0
