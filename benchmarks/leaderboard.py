@@ -32,12 +32,18 @@ _KEYS = ["dataset", "model", "horizon", "seed"]
 _COLUMNS = {"val.mse": "val_mse", "test.mse": "mse", "test.mae": "mae", "cost.train_seconds": "seconds"}
 
 
+def members(dataset: str) -> list[str]:
+    """Every row that learned from the training split alone, so that only validation picks among them."""
+    return [model for model in MODELS[dataset] if model not in ("chronos", "ensemble")]
+
+
 def run_cell(dataset: str, model: str, horizon: int, seed: int, output_dir: Path) -> None:
     words = [f"dataset={dataset}", f"model={model}", f"horizon={horizon}", f"seed={seed}", "recipe=compact"]
     if model == "chronos":
         words += ["model.checkpoint=amazon/chronos-bolt-tiny", "trainer.precision=bf16"]
     if model == "ensemble":
-        words.append(f"model.runs={[str(output_dir / f'{dataset}-{name}-*') for name in BEST_FEW]}")
+        folders = [str(output_dir / f"{dataset}-{name}-*") for name in members(dataset)]
+        words.append(f"model.runs={folders}")
     tsbench.run(*words, f"output_dir={output_dir}")
 
 
@@ -57,9 +63,12 @@ def run_row(dataset: str, model: str, output_dir: Path, csv: Path | None) -> Non
         known = scores(output_dir, csv)["seconds"]
         if seed and max(known[dataset, model, h, 0] for h in HORIZONS) >= _SECONDS_FOR_MORE_SEEDS:
             return
-        for horizon in HORIZONS:
-            if (dataset, model, horizon, seed) not in known.index:
-                run_cell(dataset, model, horizon, seed, output_dir)
+        missing = [h for h in HORIZONS if (dataset, model, h, seed) not in known.index]
+        if missing and model == "ensemble":
+            for member in members(dataset):
+                run_row(dataset, member, output_dir, None)  # it needs their weights, which `csv` lacks
+        for horizon in missing:
+            run_cell(dataset, model, horizon, seed, output_dir)
 
 
 def published_mean(dataset: str, model: str) -> float:
