@@ -129,10 +129,7 @@ def comparison(table: str, claims: list[Claim], runs: Runs, tolerance: float, de
         ],
     ]
     notes = [f'Ours: every test window, mean ± std over seeds. "Matches": a gap within {tolerance:g}%.']
-    if any(claim.dropped_last_batch for claim in claims):
-        notes.append(
-            "Their rule: our MSE without the last short batch of test windows, which that paper dropped."
-        )
+    notes.append("Their rule: our MSE without the last short batch of test windows, if the paper dropped it.")
     if gaps:
         notes.append(
             "Mean gap: " + ", ".join(f"{m} {statistics.mean(g):+.1f}%" for m, g in gaps.items()) + "."
@@ -143,7 +140,7 @@ def comparison(table: str, claims: list[Claim], runs: Runs, tolerance: float, de
         )
     if outdated := sum(is_outdated(result.code) for result in runs.results.values()):
         notes.append(f"{outdated} of the runs were made by older model code; repeat them with rerun=true.")
-    return Table(f"{table}: {SOURCES[table]}", header, body, [*notes, *files.damaged.values()], 2, rules)
+    return Table(f"{table}: {SOURCES[table]}", header, body, [*notes, *files.damaged.values()], 3, rules)
 
 
 def _spread(values: list[float]) -> Entry:

@@ -73,7 +73,8 @@ class _Layout:
     def panels(self) -> list[list[int]]:
         """The columns, divided to fit the screen without cutting through a header."""
         labels = list(range(min(self.table.label_columns, self.table.width)))
-        starts = [c for c in range(len(labels), self.table.width) if all(c in line for line in self.header)]
+        values = range(len(labels), self.table.width)
+        starts = [c for c in values if c == values[0] or all(c in line for line in self.header)]
         panels = [labels]
         for start, end in zip(starts, [*starts[1:], self.table.width], strict=False):
             group = list(range(start, end))
