@@ -1,3 +1,3 @@
-# Summarise a dataset. Takes dataset=NAME and its settings, as in dataset=file dataset.path=FILE.
+# Summarise a dataset. Takes dataset=NAME or dataset.path=FILE, and that dataset's settings.
 format: table # or json
 plot: null # draw the target and its wavelet bands into this .png, .svg or .pdf file

@@ -1,5 +1,5 @@
 # Show where and why a run's forecasts fail. If its data has moved, give dataset.path or data_dir.
-run: ??? # the run's folder
+run: ??? # the run's folder, or a pattern such as outputs/*-ridge-* that matches one run
 out: null # an HTML file for the figures as well as the tables
 split: auto # val or test; auto is test if the run has a test score
 column: null # the column to draw; by default the last target

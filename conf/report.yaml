@@ -1,6 +1,6 @@
 # Compare stored runs. Any other key=a,b keeps the runs with that setting, as in model=informer,dlinear.
 output_dir: outputs # runs are looked for at any depth below this
-format: table # table, markdown, csv, json, latex or html
+format: null # table, markdown, csv, json, latex or html; by default what out's ending says, else table
 out: null # a file to write in place of standard output
 split: auto # test or val; auto is test if any chosen run has a test score
 metrics: [mse, mae] # standardised: mse, mae, rmse; original units: original_mse, original_mae, original_rmse, mape, mase

@@ -7,5 +7,5 @@ features: M # or S, for tables that have univariate rows
 seeds: 3 # how many seeds, from 0; or which ones, as in seeds=0,5 or seeds=[5]
 dry_run: false # show the plan and the estimated time, then stop
 tolerance: 5 # the gap in per cent within which the verdict is "matches"
-format: table # table, markdown, csv, latex or html
+format: null # table, markdown, csv, latex or html; by default what out's ending says, else table
 out: null # a file to write in place of standard output

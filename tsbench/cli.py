@@ -11,6 +11,9 @@ from tsbench import __version__
 from tsbench.errors import UserError, did_you_mean
 
 COMMANDS = ("train", "report", "reproduce", "describe", "predict", "inspect", "update", "tune", "list")
+# The setting that a bare word after a command was probably meant for.
+_SUBJECTS = {"report": "output_dir", "reproduce": "table", "describe": "dataset"}
+_SUBJECTS |= dict.fromkeys(("predict", "inspect", "update"), "run")
 
 
 def main() -> None:
@@ -34,19 +37,27 @@ def run(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    flags = _parser().parse_intermixed_args(arguments)
+    flags, unknown = _parser().parse_known_intermixed_args(arguments)
+    if unknown:
+        raise UserError(f"There is no flag {unknown[0]}. Settings are written KEY=VALUE, as in horizon=96.")
     words, command = flags.words, "train"
-    if words and "=" not in words[0] and not words[0].startswith("~"):
+    if words and not _is_override(words[0]):
         command, *words = words
         if command not in COMMANDS:
             raise UserError(f"There is no command '{command}'. {did_you_mean(command, COMMANDS)}")
     if flags.help:
         print(_help(command))
         return 0
+    if command in _SUBJECTS and len(bare := [word for word in words if not _is_override(word)]) == 1:
+        raise UserError(f"Settings are written KEY=VALUE. Did you mean {_SUBJECTS[command]}={bare[0]}?")
     from tsbench.config.invocation import Invocation
 
     invocation = Invocation(command, words, flags.multirun, flags.config_dir, flags.config_name, flags.cfg)
     return importlib.import_module(f"tsbench.commands.{command}").main(invocation)
+
+
+def _is_override(word: str) -> bool:
+    return "=" in word or word.startswith("~")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -87,7 +98,7 @@ examples:
   tsbench model=autoformer dataset=etth1 horizon=96 recipe=compact
   tsbench -m model=naive,dlinear,patchtst horizon=96,192 seed=0,1,2
   tsbench model=informer attention=differential norm=revin trainer.lr=3e-4
-  tsbench model=patchtst dataset=file dataset.path=load.csv dataset.target=OT
+  tsbench model=patchtst dataset.path=load.csv dataset.target=OT
 
 groups: model, dataset, attention, cross_attention, norm, trainer, recipe. `tsbench list` shows their
 choices, and --cfg job the settings of the chosen ones.

@@ -102,7 +102,7 @@ def test_asking_for_test_scores_that_were_never_made(report, tmp_path):
 
 def test_out_takes_the_result_and_a_damaged_record_is_named(report, sweep, tmp_path):
     (tmp_path / "a96/result.json").write_text('{"model": ')
-    printed = report(format="latex", out=str(tmp_path / "new/table.tex"))
+    printed = report(format=None, out=str(tmp_path / "new/table.tex"))
     assert printed.out == "" and f"{tmp_path / 'a96/result.json'} is damaged" in printed.err
     assert "dlinear & 0.400 & 0.200" in (tmp_path / "new/table.tex").read_text()
 

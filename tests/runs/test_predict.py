@@ -12,6 +12,7 @@ import torch
 from running import FILE, TINY, folders, frame, result, results, stored
 
 import tsbench
+from tsbench.errors import UserError
 
 
 def predicted(cli, more="", folder=None):
@@ -198,3 +199,15 @@ def test_python_gives_what_the_commands_give(cli):
         == sorted(tsbench.results()["test.mse"])
         == sorted(r["test"]["mse"] for r in results())
     )
+
+
+def test_a_run_is_found_by_a_pattern_or_the_folder_above_but_never_guessed(cli):
+    frame().to_csv("data.csv")
+    cli("dataset.path=data.csv model=naive horizon=8 'output_dir=\"runs[1]\"'")
+    expected = cli("predict 'run=\"runs[1]\"'").out
+    cli("-m dataset.path=data.csv model=naive,ridge horizon=8")
+    assert cli("predict run=outputs/*-naive-*").out == expected
+    assert cli("predict run=outputs/*-ridge-*").out != expected
+    with pytest.raises(UserError, match="holds 2 runs") as refused:
+        tsbench.load("outputs")
+    assert all(folder.name in str(refused.value) for folder in folders())

@@ -91,3 +91,17 @@ def test_the_framework_table_runs_each_model_without_and_with_the_factors(cli, r
 )
 def test_mistakes(cli, line, message):
     cli(f"reproduce {line}", fails=message)
+
+
+def test_the_terminal_table_names_each_horizon(cli):
+    ran = cli("reproduce table=dlinear2023 dataset=etth1 model=nlinear")
+    lines = [line.split() for line in ran.out.splitlines() if line.startswith("etth1")]
+    assert [line[2] for line in lines] == ["96", "192", "336", "720"]
+
+
+def test_the_format_follows_the_files_name_unless_it_is_given(cli):
+    command = "reproduce table=dlinear2023 dataset=etth1 model=nlinear out=table.tex"
+    cli(command)
+    assert r"\begin{tabular}" in Path("table.tex").read_text()
+    cli(f"{command} format=csv")
+    assert Path("table.tex").read_text().startswith("dataset,model,horizon")

@@ -7,6 +7,7 @@ from tsbench.config.invocation import Invocation
 from tsbench.errors import UserError
 from tsbench.progress import say
 from tsbench.reporting.output import check_destination, deliver, refuse_overwriting
+from tsbench.store.folders import locate_run
 
 
 @dataclass
@@ -24,13 +25,14 @@ def main(invocation: Invocation) -> int:
     if invocation.shown(options):
         return 0
     out, forecasts = check_destination(options.out), check_destination(options.forecasts, "forecasts")
+    folder = locate_run(options.run)
     from tsbench.reporting.diagnosis_page import diagnosis_page
     from tsbench.reporting.render import render
     from tsbench.reporting.terminal import stdout_screen
     from tsbench.runner.inspection import Inspection
     from tsbench.runner.saved import Run
 
-    run = Run(options.run, invocation.tree)
+    run = Run(folder, invocation.tree)
     for destination in (out, forecasts):
         refuse_overwriting(destination, run.config(overrides).source.get("dataset.path"))
     if options.split == "test" and run.result.test is None:

@@ -7,6 +7,7 @@ from tsbench.config.invocation import Invocation
 from tsbench.errors import UserError
 from tsbench.reporting.figures import check_picture
 from tsbench.reporting.output import check_destination, deliver, refuse_overwriting
+from tsbench.store.folders import locate_run
 
 
 @dataclass
@@ -27,11 +28,12 @@ def main(invocation: Invocation) -> int:
             f"{next(iter(overrides))} says how to read a file; name the file with dataset.path=FILE."
         )
     out, plot = check_destination(options.out), check_picture(options.plot)
+    folder = locate_run(options.run)
     from tsbench.reporting.forecasts import as_csv, draw_forecast
     from tsbench.runner.forecast import forecast, past_of
     from tsbench.runner.saved import Run
 
-    run = Run(options.run, invocation.tree)
+    run = Run(folder, invocation.tree)
     for source in (overrides.get("dataset.path"), run.result.source.get("dataset.path")):
         refuse_overwriting(out, source)
     recent = run.recent(run.read(overrides) if overrides else None)

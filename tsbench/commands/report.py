@@ -11,7 +11,7 @@ from tsbench.reporting.charts import report_page
 from tsbench.reporting.export import as_csv, as_json
 from tsbench.reporting.grid import arrange, choose_split
 from tsbench.reporting.metrics import HEADINGS, Metric
-from tsbench.reporting.output import check_destination, deliver
+from tsbench.reporting.output import ReportFormat, check_destination, deliver, format_of
 from tsbench.reporting.published import citation
 from tsbench.reporting.references import Beside, published_beside
 from tsbench.reporting.render import render
@@ -28,7 +28,7 @@ class Options:
     """conf/report.yaml holds the defaults and says what each option means."""
 
     output_dir: str
-    format: Literal["table", "markdown", "csv", "json", "latex", "html"]
+    format: ReportFormat | None
     out: str | None
     split: Literal["auto", "val", "test"]
     metrics: list[Metric]
@@ -90,7 +90,7 @@ def _chosen_runs(options: Options, where: dict[str, list[object]]) -> Runs:
 
 
 def _text(comparisons: list[Comparison], options: Options, runs: Runs, files: ScoreFiles) -> str:
-    match options.format:
+    match options.format or format_of(options.out):
         case "json":
             return as_json(comparisons, [*runs.damaged, *files.damaged.values()])
         case "csv":

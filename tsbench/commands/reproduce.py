@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 from tqdm import tqdm
 
+from tsbench.config.checks import checked
 from tsbench.config.invocation import Invocation
 from tsbench.config.schema import RunConfig
 from tsbench.errors import UserError, did_you_mean
 from tsbench.kinds import Count, Positive, Weight
 from tsbench.progress import say
-from tsbench.reporting.output import check_destination, deliver
+from tsbench.reporting.output import check_destination, deliver, format_of
 from tsbench.reporting.render import Format, render
 from tsbench.reporting.reproduction import Claim, claims_of, comparison
 from tsbench.reporting.table import Line, Table
@@ -32,7 +33,7 @@ class Options:
     seeds: Count | list[Count]
     dry_run: bool
     tolerance: Weight
-    format: Format
+    format: Format | None
     out: str | None
 
 
@@ -42,6 +43,7 @@ def main(invocation: Invocation) -> int:
     if taken := overrides.keys() & {"seed", "recipe", "recipe.table", "score_test"}:
         raise UserError(f"tsbench reproduce sets {taken.pop()} itself. See tsbench reproduce --help.")
     claims, out = _narrowed(options), check_destination(options.out)
+    format = checked("format", options.format or format_of(options.out), Format)
     seeds = (
         range(max(1, options.seeds)) if isinstance(options.seeds, int) else list(dict.fromkeys(options.seeds))
     )
@@ -71,7 +73,7 @@ def main(invocation: Invocation) -> int:
         claim.folders = [[next(folders) for _ in claim.horizons] for _ in seeds]
     departures = {k: v for k, v in overrides.items() if any(k in config.settings for config in configs)}
     table = comparison(options.table, claims, outcome.runs, options.tolerance, departures)
-    deliver(render([table], options.format, PLAIN if out else stdout_screen()), out)
+    deliver(render([table], format, PLAIN if out else stdout_screen()), out)
     outcome.raise_failures()
     return 0
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tsbench.config.invocation import Invocation
 from tsbench.errors import UserError
+from tsbench.store.folders import locate_run
 
 _CHANGEABLE = ("dataset.", "trainer.", "seed", "score_test", "rerun", "output_dir")
 
@@ -20,11 +21,12 @@ def main(invocation: Invocation) -> int:
         return 0
     if "dataset.path" not in overrides:
         raise UserError("tsbench update needs the newer file: dataset.path=FILE.")
+    folder = locate_run(options.run)
     from tsbench.runner.saved import Run
     from tsbench.runner.sweep import check, run_jobs
     from tsbench.runner.update import continuation
 
-    parent = Run(options.run, invocation.tree)
+    parent = Run(folder, invocation.tree)
     jobs = [continuation(parent, parent.read(overrides), overrides)]
     check(jobs)
     run_jobs(jobs).show()

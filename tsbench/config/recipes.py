@@ -91,16 +91,13 @@ def paper(request: Request, *, table: str | None) -> tuple[Settings, str | None]
     if nearest is None:
         settings.pop("lookback", None)
         origin = "the usual settings"
+    elif nearest == exact:
+        origin = "the scripts"
     else:
-        origin = (
-            "the script"
-            if nearest == exact
-            else f"the script for horizon {nearest[1]}, features {nearest[0]},"
-        )
+        origin = f"the script for horizon {nearest[1]}, features {nearest[0]},"
     return settings, (
-        f"recipe=paper: {request.model} on {request.dataset} at horizon {request.horizon} has no script "
-        f"of its own paper{'' if table is None else f' or table {table}'}; "
-        f"using {origin} of {chosen.repository}."
+        f"recipe=paper: where {request.model} on {request.dataset} has no script of "
+        f"{'its own paper' if table is None else table}, it takes {origin} of {chosen.repository}."
     )
 
 

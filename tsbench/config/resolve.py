@@ -31,7 +31,7 @@ def resolve_sweep(
 
     `added` are keys typed with a plus: keywords that a component's code takes and its file does not list.
     """
-    resolved = [_Cell(tree, cell, added) for cell in cells]
+    resolved = [_Cell(tree, _with_dataset(tree, cell), added) for cell in cells]
     known = {key: None for cell in resolved for key in cell.settings}
     for cell in resolved:
         for key in cell.unused:
@@ -52,6 +52,13 @@ def restore(tree: ConfigTree, stored: Settings) -> RunConfig:
     composition = tree.compose({group: stored[group] for group in _COMPONENTS if group in stored})
     config = RunConfig.of(_interpolated(composition.settings) | stored, composition.declarations)
     return replace(config, members=tuple(restore(tree, member) for member in stored.get(MEMBERS, ())))
+
+
+def _with_dataset(tree: ConfigTree, cell: Settings) -> Settings:
+    """A path means dataset=file, unless the user chose a dataset."""
+    if "dataset.path" in cell and "dataset" not in cell and tree.compose({}).settings["dataset"] == "demo":
+        return {"dataset": "file"} | cell
+    return cell
 
 
 class _Cell:

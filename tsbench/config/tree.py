@@ -72,6 +72,8 @@ class ConfigTree:
 
     def check_choice(self, group: str, name: Any) -> None:
         if name not in (options := self.options(group)):
+            if group == "dataset" and Path(str(name)).suffix:
+                raise UserError(f"There is no dataset '{name}'. To read a file, write dataset.path={name}.")
             raise UserError(f"There is no {group} '{name}'. {did_you_mean(str(name), options)}")
 
     def compose(self, choices: dict[str, Any]) -> Composition:

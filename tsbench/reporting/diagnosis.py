@@ -55,11 +55,12 @@ class Diagnosis:
         }
         worst = sorted(ours.by_column, key=lambda name: -ours.by_column[name])[:_MAX_LINES]
         columns = {name: (ours.by_column[name], theirs.by_column[name]) for name in worst}
+        shown = f": the worst {len(worst)} of {len(ours.by_column)}"
         scales = {name: (part, theirs.by_scale[name]) for name, part in ours.by_scale.items()}
         tables = [
             _errors(self.title, "window", {"all": (ours.mse, theirs.mse)} | windows),
             _errors("Error by step", "steps", steps),
-            _errors(f"Error by column: the worst {len(worst)} of {len(ours.by_column)}", "column", columns),
+            _errors(f"Error by column{shown if len(worst) < len(ours.by_column) else ''}", "column", columns),
             _errors("Error by wavelet scale: the Haar bands' parts of the MSE", "scale", scales),
         ]
         return tables + [table for table in (self._lags(), self._factors(), self._learned()) if table.body]

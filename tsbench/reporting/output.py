@@ -2,9 +2,24 @@
 
 import sys
 from pathlib import Path
+from typing import Literal
 
 from tsbench.errors import UserError
 from tsbench.store.atomic import write_text
+
+ReportFormat = Literal["table", "markdown", "csv", "json", "latex", "html"]
+_FORMATS: dict[str, ReportFormat] = {
+    ".md": "markdown",
+    ".tex": "latex",
+    ".csv": "csv",
+    ".json": "json",
+    ".html": "html",
+}
+
+
+def format_of(out: str | None) -> ReportFormat:
+    """The format that a file's name asks for."""
+    return _FORMATS.get(Path(out or "").suffix.lower(), "table")
 
 
 def check_destination(out: str | None, setting: str = "out") -> Path | None:

@@ -1,9 +1,7 @@
 """Finding the stored runs that an ensemble combines."""
 
 import functools
-import glob
 from dataclasses import replace
-from pathlib import Path
 
 from tsbench.config.resolve import restore
 from tsbench.config.schema import MEMBERS, RunConfig
@@ -12,6 +10,7 @@ from tsbench.data.task import Task
 from tsbench.errors import UserError
 from tsbench.reporting.tasks import task_of
 from tsbench.runner.job import Job
+from tsbench.store.folders import places_matching
 from tsbench.store.records import find_runs
 
 _tree = functools.cache(ConfigTree)
@@ -23,10 +22,8 @@ def job_for(config: RunConfig, task: Task) -> Job:
     if "runs" not in config.model.options:
         return job
     places = config.model.options["runs"] or config.output_dir
-    patterns = [
-        str(Path(str(place)).expanduser()) for place in (places if isinstance(places, list) else [places])
-    ]
-    folders = [Path(match) for p in patterns for match in glob.glob(p) or [p]]  # noqa: PTH207 (may be absolute)
+    patterns = [str(place) for place in (places if isinstance(places, list) else [places])]
+    folders = [place for pattern in patterns for place in places_matching(pattern)]
     by_name = {
         folder.name: (folder.resolve(), result)
         for place in folders

@@ -22,15 +22,15 @@ from tsbench.runner.experiment import Experiment
 from tsbench.runner.forecast import forecast
 from tsbench.runner.job import Job
 from tsbench.store.code import is_outdated
-from tsbench.store.records import RESULT, Settings, read_result
+from tsbench.store.folders import locate_run
+from tsbench.store.records import Settings, read_result
 
 
 class Run:
     """`result` is its record; `predict` forecasts with it."""
 
     def __init__(self, folder: str | Path, tree: ConfigTree | None = None) -> None:
-        path = Path(folder).expanduser()
-        self.folder = path.parent if path.name == RESULT else path
+        self.folder = locate_run(folder)
         self.result = read_result(self.folder)
         self.tree = tree or ConfigTree()
 
