@@ -7,8 +7,9 @@ from pathlib import Path
 from benchmarks import commands, scaling, steps
 from benchmarks.cases import COMPARED, WITHOUT_PEER
 from benchmarks.contenders.protocol import Contender
+from benchmarks.every_command import every_command
 
-_PARTS = ("steps", "shapes", "commands", "lookback", "large", "latency")
+_PARTS = ("steps", "shapes", "commands", "lookback", "large", "latency", "every")
 
 
 def main() -> None:
@@ -42,6 +43,8 @@ def main() -> None:
             commands.large_files(scratch)
         if "latency" in options.only:
             commands.latency(scratch)
+        if "every" in options.only:
+            every_command(scratch)
 
 
 if __name__ == "__main__":
