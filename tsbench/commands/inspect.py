@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tsbench.config.invocation import Invocation
-from tsbench.errors import UserError
+from tsbench.errors import UserError, import_extra
 from tsbench.progress import say
 from tsbench.reporting.output import check_destination, deliver, refuse_overwriting
 from tsbench.store.folders import locate_run
@@ -26,6 +26,8 @@ def main(invocation: Invocation) -> int:
         return 0
     out, forecasts = check_destination(options.out), check_destination(options.forecasts, "forecasts")
     folder = locate_run(options.run)
+    if out:
+        import_extra("matplotlib", "plot")
     from tsbench.reporting.diagnosis_page import diagnosis_page
     from tsbench.reporting.render import render
     from tsbench.reporting.terminal import stdout_screen
