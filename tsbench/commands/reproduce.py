@@ -114,6 +114,8 @@ def _overview(configs: list[RunConfig], tasks: "Tasks") -> Table:
     body, total = list[Line](), 0.0
     for (dataset, model), group in groups.items():
         missing = [config for config in group if not is_finished(config)]
+        if missing:
+            say(f"Timing {model} on {dataset} for the plan")
         total += (seconds := _seconds(missing))
         horizons = " ".join(dict.fromkeys(str(config.horizon) for config in group))
         body.append(
