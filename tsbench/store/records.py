@@ -148,8 +148,6 @@ def write_record(folder: Path, record: Result | Failure, files: dict[str, bytes]
 
 
 def read_result(folder: Path) -> Result:
-    if not (folder / RESULT).is_file():
-        raise UserError(f"{folder} is not a finished run: it has no {RESULT}. Give a run's own folder.")
     return _read(folder / RESULT, Result)
 
 
