@@ -19,7 +19,6 @@ from benchmarks.contenders.ours import TREE
 from benchmarks.contenders.protocol import ROOT
 from benchmarks.tables import show
 from tsbench.config.resolve import resolve
-from tsbench.core.batch import Batch
 from tsbench.core.result import CHECKPOINT
 from tsbench.core.spec import Settings
 from tsbench.runs.datasets import Datasets
@@ -78,7 +77,7 @@ def _forecast_distance(on_cpu: Learner, hardware: Hardware) -> float:
     batch, _ = on_cpu.windows("test").gather(torch.arange(32))
     expected, moved = on_cpu.model.eval()(batch), copy.deepcopy(on_cpu.model).to(hardware.device)
     with hardware.autocast():
-        found = moved(Batch(*(part.to(hardware.device) for part in batch))).cpu()
+        found = moved(batch.map(lambda part: part.to(hardware.device))).cpu()
     return ((found - expected).norm() / expected.norm()).item()
 
 

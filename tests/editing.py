@@ -5,10 +5,10 @@ import os
 import shutil
 from pathlib import Path
 
-import tsbench.conf
 from running import start
 
 import tsbench
+import tsbench.conf
 
 OWN = (
     "--config-dir mine model=own lookback=24 horizon=8 dataset.rows=600 trainer.max_epochs=2 trainer.lr=0.01"

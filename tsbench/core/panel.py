@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,16 +15,49 @@ from tsbench.errors import UserError, did_you_mean
 
 
 @dataclass(frozen=True, eq=False)
+class Series:
+    """Where each series of a panel lies. Its rows are consecutive steps, after those of the one before."""
+
+    ids: tuple[str, ...]
+    starts: np.ndarray  # the step of the panel's grid at which each begins; 0 for all without dates
+    lengths: np.ndarray
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """[series + 1]: each one's first row among the values, then the number of all rows."""
+        return np.cumulative_sum(self.lengths, include_initial=True)
+
+    @property
+    def ends(self) -> np.ndarray:
+        return self.starts + self.lengths
+
+    def steps(self) -> np.ndarray:
+        """Each row's step of the grid."""
+        return np.arange(self.offsets[-1]) + np.repeat(self.starts - self.offsets[:-1], self.lengths)
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerTime:
+    """A time column of whole numbers."""
+
+    first: np.ndarray  # of each series; a block has one
+    stride: int
+
+
+@dataclass(frozen=True, eq=False)
 class Panel:
-    """Series on one regular time grid, one a column."""
+    """Values on one regular time grid: a block with a row for each step, or series one after another."""
 
     values: np.ndarray  # [rows, columns] float64 in original units, oldest first; NaN where not observed
     columns: tuple[str, ...]
-    times: pd.DatetimeIndex | None  # None for a file without a time column
+    times: pd.DatetimeIndex | None  # of each step of the grid; None without dates
     step: Step
     label: str  # the benchmark's name, or the file's
     borders: Borders | None = None  # a benchmark's fixed ends of training, validation and test
     notes: tuple[str, ...] = ()  # what the reader understood, left out or suspects
+    series: Series | None = None  # None for a block
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # such a column holds positions
+    integer_time: IntegerTime | None = None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -32,7 +66,36 @@ class Panel:
         digest.update(np.ascontiguousarray(self.values).data)
         if self.times is not None:
             digest.update(self.times.as_unit("us").to_numpy("int64").tobytes())
+        if self.series is not None:
+            digest.update(json.dumps([self.series.ids, self.series.starts.tolist()]).encode())
+            digest.update(self.series.lengths.astype(np.int64).tobytes())
+        if self.categories:
+            digest.update(json.dumps(dict(self.categories), sort_keys=True).encode())
         return digest.hexdigest()[:16]
+
+    def block(self) -> "Panel":
+        """With a column for each series, or `SERIES/COLUMN` for each column of each."""
+        if (series := self.series) is None:
+            return self
+        values = np.full((int(series.ends.max()), len(series.ids), len(self.columns)), np.nan)
+        values[series.steps(), np.repeat(np.arange(len(series.ids)), series.lengths)] = self.values
+        names = self.names_in_block(self.columns)
+        labels = zip(names, self.columns * len(series.ids), strict=True)
+        categories = {name: self.categories[column] for name, column in labels if column in self.categories}
+        wide = values.reshape(len(values), -1)
+        return replace(self, values=wide, columns=names, series=None, categories=categories)
+
+    def names_in_block(self, columns: Sequence[str]) -> tuple[str, ...]:
+        if self.series is None:
+            return tuple(columns)
+        if len(self.columns) == 1:
+            return self.series.ids if columns else ()
+        return tuple(f"{name}/{column}" for name in self.series.ids for column in columns)
+
+    def later_times(self, count: int) -> pd.DatetimeIndex:
+        """The steps that follow the grid."""
+        assert self.times is not None
+        return self.step.after(self.times, count)
 
     @property
     def zone(self) -> str:

@@ -21,7 +21,7 @@ def check_conformance(build: Callable[[int], Pipeline]) -> None:
     """`build` makes the model from a seed. `Pipeline` itself checks the shape of each forecast."""
     model = build(0)
     batch = random_batch(model.shape, _WINDOWS)
-    untouched = [tensor.clone() for tensor in batch]
+    untouched = batch.map(torch.clone)
     with torch.no_grad():
         examples = [(random_batch(model.shape, 64, seed=seed), _target(model, 64)) for seed in (1, 2)]
         model.fit(examples[:1], examples[1:])
@@ -29,9 +29,11 @@ def check_conformance(build: Callable[[int], Pipeline]) -> None:
     with torch.no_grad():
         forecast = model.eval()(batch)
         _require(bool(forecast.isfinite().all()), "The forecast is not finite.")
-        _require(all(map(torch.equal, batch, untouched)), "The model changes its batch in place.")
+        pairs = zip(batch, untouched, strict=True)
+        is_untouched = all(now is None or (before is not None and now.equal(before)) for now, before in pairs)
+        _require(is_untouched, "The model changes its batch in place.")
         _require(not is_random(model, batch), "Two evaluations of one batch differ.")
-        alone = model(Batch(*(tensor[2:3] for tensor in batch)))
+        alone = model(batch.map(lambda part: part[2:3]))
         _require(_close(alone, forecast[2:3]), "In evaluation, a forecast depends on the rest of the batch.")
         flat = model(batch._replace(history=torch.ones_like(batch.history)))
         _require(bool(flat.isfinite().all()), "The forecast of a flat window is not finite.")
@@ -51,8 +53,10 @@ def depends_on_batch(model: Pipeline, batch: Batch) -> bool:
     """Whether the first window's forecast changes when the other windows do."""
     wave = torch.arange(batch.history.shape[1], device=batch.history.device).mul(2.1).sin()
     history = torch.randn_like(batch.history) + 5 * wave[:, None]  # a period that real data rarely has
-    others = Batch(history, batch.past_features.flip(1), batch.future_features.flip(1), batch.origin + 1)
-    changed = Batch(*(torch.cat([own[:1], other[1:]]) for own, other in zip(batch, others, strict=True)))
+    others = history, batch.past_features.flip(1), batch.future_features.flip(1), batch.origin + 1
+    changed = batch.map(torch.clone)
+    for part, other in zip(changed[: len(others)], others, strict=True):
+        part[1:] = other[1:]  # type: ignore[index]
     forecasts = []
     for each in (batch, changed):
         torch.manual_seed(0)  # the same draws for both

@@ -21,6 +21,8 @@ class Shape:
     period: int = 1  # steps in the data's main season
     targets: tuple[int, ...] = ()  # the positions of the scored channels; empty if all are scored
     calendar: Unit = "none"  # the finest of the calendar features, which come first
+    seasons: tuple[int, ...] = ()  # in steps, shortest first, as the step and the training rows show them
+    known: int = 0  # how many of the features, the last ones, are holidays and known columns
 
 
 def random_batch(shape: Shape, size: int, device: torch.device | str = "cpu", seed: int = 0) -> Batch:
@@ -32,7 +34,8 @@ def random_batch(shape: Shape, size: int, device: torch.device | str = "cpu", se
     return Batch(*(part.to(device) for part in parts))
 
 
-# Windows in time order, with targets [batch, horizon, channels] that are NaN where missing or not scored.
+# Windows, a series at a time and in time order, with targets [batch, horizon, channels].
+# Those are NaN where missing or not scored.
 Examples = Iterable[tuple[Batch, Tensor]]
 
 
@@ -41,9 +44,10 @@ class Forecaster(nn.Module):
 
     `forward(batch)` returns [batch, horizon, channels], alone or in a `Forecast` with loss terms.
     The constructor takes `shape`, then `attention` (an `AttentionFactory`) if the model has any, then its
-    settings as typed keywords. Any `nn.Module` that does the same will serve. Two methods are optional:
+    settings as typed keywords. Any `nn.Module` that does the same will serve. Three methods are optional:
 
     - `fit(train: Examples, val: Examples)`, for fitting without gradients;
+    - `refit(train: Examples)`, for fitting again on more rows, with what validation chose in `fit`;
     - `loss_terms(error) -> dict[str, Tensor]`, for loss terms that need the error.
     """
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from tsbench.attention.contract import Attention
@@ -30,6 +31,7 @@ class Pipeline(nn.Module):
         layers = _destationary_layers(model)
         self.projectors = Projectors(shape.lookback, shape.channels, layers) if layers else None
         self.factors = Factors()
+        self.spread: nn.Module | None = None  # gives quantiles around the point forecast
         for layer in layers:
             layer.current = self.factors
 
@@ -41,7 +43,7 @@ class Pipeline(nn.Module):
 
     def forecast(self, batch: Batch) -> Forecast:
         """The point forecast on the scale of `batch`, with the loss terms that the model returned."""
-        batch, unnormalised, reversal = self._prepare(batch)
+        batch, unnormalised, reversal = self._prepare(batch.last(self.shape.lookback))
         output = self.model(batch, unnormalised) if self.declares("reads_unnormalised") else self.model(batch)
         self.factors.clear()
         point, loss_terms = output if isinstance(output, Forecast) else (output, {})
@@ -56,6 +58,8 @@ class Pipeline(nn.Module):
             point = reversal.undo(point)
         if self.profile is not None:
             point = point + self.profile(batch.origin, self.shape.horizon)
+        if batch.floor is not None and not self.training:  # training needs the gradient below it too
+            point = torch.maximum(point, batch.floor)
         return Forecast(point, loss_terms)
 
     def fit(self, train: Examples, val: Examples) -> None:
@@ -63,6 +67,13 @@ class Pipeline(nn.Module):
         if callable(fit := getattr(self.model, "fit", None)):
             fit(_Prepared(self, train), _Prepared(self, val))
             self.factors.clear()
+
+    def refit(self, train: Examples, val: Examples) -> None:
+        """On more rows, which include those of `val`. A model that can keeps what validation chose."""
+        if callable(refit := getattr(self.model, "refit", None)):
+            refit(_Prepared(self, train))
+        else:
+            self.fit(train, val)
 
     def loss_terms(self, forecast: Tensor, truth: Tensor) -> dict[str, Tensor]:
         """The model's loss terms that need the error; `forecast` gives the others."""

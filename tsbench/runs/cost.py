@@ -42,7 +42,7 @@ def flops(model: nn.Module, batch: Batch) -> int | None:
     """
 
     def count(windows: int) -> int:
-        copies = Batch(*(part[:1].repeat_interleave(windows, dim=0) for part in batch))
+        copies = batch.map(lambda part: part[:1].repeat_interleave(windows, dim=0))
         with _uncompiled(), _InsideTorch(), _FlopCounter() as counter:
             model(copies)
         return counter.total
