@@ -20,9 +20,14 @@ def keywords():
 
 
 @pytest.fixture(scope="session")
-def read_path(keywords):
+def read_panel(keywords):
     defaults = keywords("file")
     return lambda path, **options: read_file(**{**defaults, "path": str(path), **options})
+
+
+@pytest.fixture(scope="session")
+def read_path(read_panel):
+    return lambda path, **options: read_panel(path, **options).block()
 
 
 @pytest.fixture

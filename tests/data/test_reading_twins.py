@@ -153,7 +153,7 @@ def test_no_time_column(read, header):
 )
 def test_data_frame(frame):
     before = frame.copy()
-    assert_is_the_frame(from_frame(frame, label="mine"))
+    assert_is_the_frame(from_frame(frame, label="mine").block())
     pd.testing.assert_frame_equal(frame, before)
 
 

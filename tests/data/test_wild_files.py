@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tsbench.errors import UserError
-
 WILD = Path(__file__).parents[3] / "shared" / "data" / "wild"
 pytestmark = pytest.mark.skipif(not WILD.is_dir(), reason="the real files in ../shared/data/wild are absent")
 
@@ -77,6 +75,8 @@ def test_sentinels_are_pointed_out(read_path, name, marker):
     assert f"dataset.missing={marker}" in read_path(WILD / name).notes[-1]
 
 
-def test_series_without_a_common_span_are_refused(read_path):
-    with pytest.raises(UserError, match=r"dataset\.series=\[BE,FR\]"):
-        read_path(WILD / "epf_long.csv")
+def test_series_without_a_common_span_keep_their_own(read_panel):
+    panel, frame = read_panel(WILD / "epf_long.csv"), pd.read_csv(WILD / "epf_long.csv", parse_dates=["ds"])
+    assert panel.series.ids == tuple(frame.unique_id.unique())
+    assert panel.times[panel.series.steps()].tolist() == frame.ds.tolist()
+    np.testing.assert_array_equal(panel.values[:, 0], frame.y)

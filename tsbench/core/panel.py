@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ class Series:
     ids: tuple[str, ...]
     starts: np.ndarray  # the step of the panel's grid at which each begins; 0 for all without dates
     lengths: np.ndarray
+    starts_in_block: np.ndarray | None = None  # where a time column without dates lines the series up
+    is_implied: bool = False  # the file's id column holds one name, which a block's columns leave out
 
     @cached_property
     def offsets(self) -> np.ndarray:
@@ -40,7 +43,7 @@ class Series:
 class IntegerTime:
     """A time column of whole numbers."""
 
-    first: np.ndarray  # of each series; a block has one
+    first: np.ndarray  # of each series; a block has one. Counted back from the last where times are skipped
     stride: int
 
 
@@ -74,19 +77,28 @@ class Panel:
         return digest.hexdigest()[:16]
 
     def block(self) -> "Panel":
-        """With a column for each series, or `SERIES/COLUMN` for each column of each."""
+        """With a column for each series, or `SERIES/COLUMN` for each of its columns that has a value."""
         if (series := self.series) is None:
             return self
-        values = np.full((int(series.ends.max()), len(series.ids), len(self.columns)), np.nan)
+        if series.starts_in_block is not None:
+            series = replace(series, starts=series.starts_in_block)
+        rows = int(series.ends.max()) if self.times is None else len(self.times)
+        values = np.full((rows, len(series.ids), len(self.columns)), np.nan)
         values[series.steps(), np.repeat(np.arange(len(series.ids)), series.lengths)] = self.values
-        names = self.names_in_block(self.columns)
+        wide, names = values.reshape(rows, -1), self.names_in_block(self.columns)
         labels = zip(names, self.columns * len(series.ids), strict=True)
         categories = {name: self.categories[column] for name, column in labels if column in self.categories}
-        wide = values.reshape(len(values), -1)
-        return replace(self, values=wide, columns=names, series=None, categories=categories)
+        if not (observed := ~np.isnan(wide).all(axis=0)).all():
+            wide, names = wide.compress(observed, axis=1), tuple(compress(names, observed))
+        if counted := self.integer_time:
+            last = (counted.first + (series.lengths - 1) * counted.stride).max(keepdims=True)
+            counted = replace(counted, first=last - (rows - 1) * counted.stride)
+        return replace(
+            self, values=wide, columns=names, series=None, categories=categories, integer_time=counted
+        )
 
     def names_in_block(self, columns: Sequence[str]) -> tuple[str, ...]:
-        if self.series is None:
+        if self.series is None or self.series.is_implied:
             return tuple(columns)
         if len(self.columns) == 1:
             return self.series.ids if columns else ()

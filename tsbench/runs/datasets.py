@@ -17,6 +17,10 @@ Frame = pd.DataFrame | pd.Series
 
 
 def read_panel(config: RunConfig, frame: Frame | None = None) -> Panel:
+    return _read_panel(config, frame).block()
+
+
+def _read_panel(config: RunConfig, frame: Frame | None) -> Panel:
     """`frame` stands in for the file, and is read with the same options."""
     dataset = config.dataset
     if frame is not None:

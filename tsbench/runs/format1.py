@@ -20,6 +20,7 @@ from tsbench.files import write_text
 VERIFIED = "own_code.json"  # the user's code, once it has been shown to be what made the run
 # Settings that format 1 lacked, in runs of the models that it had.
 _LATER = {"model.exogenous", "trainer.monitor", *(f"dataset.{name}" for name in HANDICAPS)}
+_LATER |= {"dataset.outliers", "dataset.below_limit", "dataset.absent", "dataset.layout"}
 OUTDATED: Code = {"tsbench": "format 1"}
 
 

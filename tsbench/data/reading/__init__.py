@@ -1,6 +1,6 @@
 """A user's own file or DataFrame as a series. docs/data.md states the rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -12,7 +12,7 @@ from tsbench.core.panel import Panel
 from tsbench.data.reading.files import open_table, table_of
 from tsbench.data.reading.grid import fill_from_past
 from tsbench.data.reading.interpret import interpret
-from tsbench.data.reading.options import Decimal, Gaps, Missing, Names, Options
+from tsbench.data.reading.options import Absent, Decimal, Gaps, Missing, Names, Options, Orientation, Outliers
 from tsbench.errors import UserError, did_you_mean
 
 __all__ = ["fill_from_past", "from_frame", "read_file"]
@@ -27,18 +27,29 @@ def read_file(
     header: int | bool | None,
     decimal: Decimal | None,
     missing: Missing | None,
+    outliers: Outliers | None = None,
+    below_limit: float | None = None,
     time: Names | bool | None,
     time_format: str | None,
     dayfirst: bool | None,
     timezone: str | None,
     step: str | None,
     gaps: Gaps | None,
+    absent: Absent | None = None,
+    layout: Orientation | None = None,
     series_id: Names | None,
     series: Names | None,
     columns: Names | None,
     drop: Names | None,
+    used: Sequence[str] = (),
+    known: Sequence[str] = (),
 ) -> Panel:
-    """conf/dataset/file.yaml explains the options."""
+    """conf/dataset/file.yaml explains the options, except the last two, which are no settings.
+
+    `used` names the columns that the task asks for, as targets or known inputs. They are always kept, and
+    one of text becomes a category. `known` names the known inputs among them, which `absent="zero"` leaves
+    missing. Names that the file lacks are ignored.
+    """
     arguments = locals()
     options = Options(**{field.name: arguments[field.name] for field in fields(Options)})
     file = Path(path).expanduser()

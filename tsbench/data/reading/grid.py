@@ -1,5 +1,7 @@
 """Rows onto an even time grid. No rule here lets a later row change the value of an earlier one."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 
@@ -9,8 +11,7 @@ from tsbench.data.reading.options import Options
 from tsbench.data.reading.table import RawTable, counted
 from tsbench.errors import UserError
 
-_MOST_CONFLICTS = 0.05  # share of rows; past these shares, the file is not what it was taken for
-_MOST_STRAYS = 0.01
+_MOST_STRAYS = 0.01  # share of rows; past it, the file is not what it was taken for
 _DRIFT = 0.3  # of a day or a week: a reading taken late, a weekly close moved by a holiday
 
 
@@ -47,51 +48,32 @@ def _length_of(step: str) -> pd.Timedelta:
     return length
 
 
-def oldest_first(times: pd.Index) -> np.ndarray:
-    """Row positions in time order. Rows with the same time stay in the order they were written."""
-    keys = times.to_numpy("int64" if isinstance(times, pd.DatetimeIndex) else "float64")
-    positions = np.arange(len(keys))
-    if np.sign(np.diff(keys)).sum() < 0:
-        positions = positions[::-1]
-    return positions[np.argsort(keys[positions], kind="stable")]
+@dataclass(frozen=True)
+class Grid:
+    """Evenly spaced steps, and where a file's distinct times lie on them."""
+
+    slots: np.ndarray  # the step of each distinct time; -1 for one between steps
+    times: pd.DatetimeIndex | None = None
+    step: Step = field(default_factory=Step)
+    stride: int | None = None  # of a time column of whole numbers
 
 
-def report_repeats(values: np.ndarray, repeated: np.ndarray, times: pd.Index, table: RawTable) -> None:
-    """`repeated` marks rows with the time of the row before. Many that differ from it are another series."""
-    later = np.flatnonzero(repeated)
-    if not len(later):
-        return
-    differs = ~np.isclose(values[later], values[later - 1], rtol=0, atol=0, equal_nan=True).all(axis=1)
-    # The hour that daylight saving repeats is allowed for, however short the file.
-    repeats = times[later]
-    one_hour = isinstance(repeats, pd.DatetimeIndex) and repeats[-1] - repeats[0] < pd.Timedelta("1h")
-    if differs.sum() > _MOST_CONFLICTS * len(values) and not (one_hour and 2 * len(later) < len(values)):
-        raise UserError(
-            f"{counted(int(differs.sum()), 'row')} repeat a time with other values (first: "
-            f"{repeats[differs][0]}). If it holds several series, name the column that tells "
-            "them apart: dataset.series_id=NAME. If the time of day has its own column: "
-            "dataset.time=[DATE,TIME]. Otherwise aggregate it to one row a step."
-        )
-    table.warnings.append(
-        f"Dropped {counted(len(later), 'row')} with a repeated time (first: {repeats[0]}); "
-        "the earliest row of each time is kept."
-    )
-
-
-def regularise(
-    values: np.ndarray, times: pd.DatetimeIndex, table: RawTable, options: Options
-) -> tuple[np.ndarray, pd.DatetimeIndex, Step]:
-    """Insert a row of NaN for each step without one. `times` is sorted and has no repeats."""
+def regularise(times: pd.Index, spanned: np.ndarray, table: RawTable, options: Options) -> Grid:
+    """`times` is sorted and distinct. `spanned` marks those after which some series goes on."""
+    consecutive = np.arange(len(times))
+    gaps = options.gaps or ("fill" if options.absent else None)
+    if not isinstance(times, pd.DatetimeIndex):
+        return _of_numbers(times.to_numpy(), spanned, table, options)
     step = Step.infer(times) if options.step is None else Step.lasting(_length_of(options.step))
-    if options.gaps == "ignore" or step.measure == "row":
-        return values, times, step
-    if step.measure == "business day" and options.gaps is None:
-        if (closed := np.diff(step.ordinals(times)) - 1).max() > 2 * step.period:
+    if gaps == "ignore" or step.measure == "row":
+        return Grid(consecutive, times, step)
+    if step.measure == "business day" and gaps is None:
+        if (closed := (np.diff(step.ordinals(times)) - 1) * spanned[:-1]).max() > 2 * step.period:
             table.warnings.append(
                 f"No rows for {closed.max()} business days after {times[int(closed.argmax())].date()}. "
                 "They count as holidays; with dataset.gaps=fill, absent business days are missing values."
             )
-        return values, times, step
+        return Grid(consecutive, times, step)
 
     slots, fits, anchor = _slots(times, step)
     fits[fits] = np.diff(slots[fits], prepend=slots[0] - 1) > 0
@@ -105,32 +87,32 @@ def regularise(
         table.warnings.append(
             f"Dropped {counted(strays, 'row')} between steps of {step} (first: {times[~fits][0]})."
         )
-        values, times, slots = values[fits], times[fits], slots[fits]
-
-    rows = int(slots[-1] - slots[0]) + 1
-    if inserted := rows - len(times):
-        gaps = np.diff(slots) - 1
-        longest = f"longest: {counted(int(gaps.max()), 'step')} after {times[int(gaps.argmax())]}"
-        if inserted > len(times) and options.gaps is None:
-            raise UserError(
-                f"at a step of {step}, {inserted:,} of {rows:,} rows are absent ({longest}). "
-                "Check that date. For opening hours, dataset.gaps=ignore takes rows as consecutive steps; "
-                "dataset.gaps=fill counts the absent ones as missing."
-            )
-        limits.check_shape(rows, values.shape[1])
-        table.warnings.append(
-            f"Inserted {counted(inserted, 'missing row')} "
-            f"at {counted(int((gaps > 0).sum()), 'gap')} ({longest})."
+    first, times, kept = slots[fits][0], times[fits], slots[fits] - slots[fits][0]
+    absent = (np.diff(kept) - 1) * spanned[fits][:-1]
+    if gaps is None and absent.sum() > len(times):
+        raise UserError(
+            f"at a step of {step}, {absent.sum():,} of {absent.sum() + len(times):,} rows are absent "
+            f"(longest: {counted(int(absent.max()), 'step')} after {times[int(absent.argmax())]}). "
+            "Check that date. For opening hours, dataset.gaps=ignore takes rows as consecutive steps; "
+            "dataset.gaps=fill counts the absent ones as missing, and dataset.absent=zero as zeros."
         )
-        spread = np.full((rows, values.shape[1]), np.nan)
-        spread[slots - slots[0]] = values
-        values = spread
-    grid = step.shifted(anchor, np.arange(slots[0], slots[-1] + 1))
+    limits.check_shape(int(kept[-1]), 1)
+    grid = step.shifted(anchor, first + np.arange(kept[-1] + 1))
     if step.measure == "month":  # the file knows best on which day a month is dated
-        grid = pd.DatetimeIndex(times.append(grid.delete(slots - slots[0]))).sort_values()
-    elif moved := int((grid[slots - slots[0]] != times).sum()):
+        grid = pd.DatetimeIndex(times.append(grid.delete(kept))).sort_values()
+    elif moved := int((grid[kept] != times).sum()):
         table.warnings.append(f"Moved {counted(moved, 'time')} to the nearest step of {step}.")
-    return values, grid, step
+    return Grid(np.where(fits, slots - first, -1), grid, step)
+
+
+def _of_numbers(times: np.ndarray, spanned: np.ndarray, table: RawTable, options: Options) -> Grid:
+    moves = np.diff(times)[spanned[:-1]]
+    stride = int(pd.Series(moves).mode()[0]) if len(moves) and (times % 1 == 0).all() else None
+    if stride and options.absent and not (np.diff(times) % stride).any():
+        return Grid(((times - times[0]) // stride).astype(np.int64), stride=stride)
+    if len(moves) and moves.max() > 1.5 * np.median(moves):
+        table.warnings.append("The time column skips some values; rows still count as consecutive steps.")
+    return Grid(np.arange(len(times)), stride=stride)
 
 
 def _slots(times: pd.DatetimeIndex, step: Step) -> tuple[np.ndarray, np.ndarray, pd.DatetimeIndex]:

@@ -61,13 +61,13 @@ def to_numbers(table: RawTable, name: str, options: Options, *, required: bool =
         return column.to_numpy()
     if column.dtype.kind in "fiub":
         return column.to_numpy(np.float64, na_value=np.nan)
-    codes, distinct = pd.factorize(column.astype(object))
+    codes, distinct = pd.factorize(column)
     missing = missing_words(options.missing) | {""}
     values = np.full(len(distinct) + 1, np.nan)  # code -1, an empty cell, lands on the extra NaN
     written: dict[int, str] = {}
     stray: list[int] = []
     stored = 0
-    for code, cell in enumerate(distinct):
+    for code, cell in enumerate(distinct.tolist()):
         if pd.api.types.is_number(cell):
             values[code], stored = cell, stored + 1
         elif (text := str(cell).strip()).lower() in missing:
@@ -79,7 +79,10 @@ def to_numbers(table: RawTable, name: str, options: Options, *, required: bool =
     # Words must lead in variety as well as in cells: "offline" may fill most of a numeric column.
     if stray and not required and len(stray) >= stored + len(written):
         word_cells = np.isin(codes, stray).sum()
-        if word_cells > np.isin(codes, list(written)).sum() + (~np.isnan(values[codes])).sum():
+        if (
+            name in options.known
+            or word_cells > np.isin(codes, list(written)).sum() + (~np.isnan(values[codes])).sum()
+        ):
             return None
     if written:
         decimal = options.decimal or _decimal_of(list(written.values()), table, name)

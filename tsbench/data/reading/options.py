@@ -1,5 +1,6 @@
 """What a user can settle about a table. None always means "work it out"; docs/data.md has the rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,9 @@ Names = str | int | list[str | int]
 Missing = str | int | float | list[str | int | float]
 Decimal = Literal["point", "comma"]
 Gaps = Literal["fill", "ignore"]
+Absent = Literal["missing", "zero"]
+Orientation = Literal["columns", "rows", "long"]
+Outliers = Literal["missing", "keep"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,16 +23,22 @@ class Options:
     header: int | bool | None = None
     decimal: Decimal | None = None
     missing: Missing | None = None
+    outliers: Outliers | None = None
+    below_limit: float | None = None
     time: Names | bool | None = None
     time_format: str | None = None
     dayfirst: bool | None = None
     timezone: str | None = None
     step: str | None = None
     gaps: Gaps | None = None
+    absent: Absent | None = None
+    layout: Orientation | None = None
     series_id: Names | None = None
     series: Names | None = None
     columns: Names | None = None
     drop: Names | None = None
+    used: Sequence[str] = ()  # these two are no settings: see read_file
+    known: Sequence[str] = ()
 
 
 def as_list(option: Names | Missing | None) -> list[str]:

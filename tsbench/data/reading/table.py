@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 
+import numpy as np
 import pandas as pd
 
 from tsbench.data.reading.options import Decimal, Names, as_list
@@ -41,13 +41,22 @@ class RawTable:
         if present := [name for name in names if name in self.frame]:
             self.frame = self.frame.drop(columns=present)
 
-    def joined(self, names: list[str], separator: str) -> pd.Series:
-        """Columns as one text. A blank row makes whole numbers floats, which must not show."""
-        columns = [self.frame[name] for name in names]
-        whole = [c.astype("int64") if c.dtype.kind == "f" and (c % 1 == 0).all() else c for c in columns]
-        return reduce(
-            lambda left, right: left + separator + right, (c.astype(str).str.strip() for c in whole)
-        )
+    def labels(self, names: list[str], separator: str = "/") -> pd.Categorical:
+        """Columns as one text, missing where any is blank. Each distinct value is spelt only once."""
+        codes, distinct = pd.factorize(self.frame[names[0]])
+        if distinct.dtype.kind == "f" and (distinct % 1 == 0).all():  # blank rows make whole numbers floats
+            distinct = distinct.astype("int64")
+        texts = distinct.astype(str).str.strip()
+        if names[1:]:
+            rest = self.labels(names[1:], separator)
+            width = len(rest.categories)
+            codes, pairs = pd.factorize(
+                np.where(np.minimum(codes, rest.codes) < 0, np.nan, codes * width + rest.codes)
+            )
+            left, right = np.divmod(pairs.astype(np.int64), width)
+            texts = texts[left] + separator + rest.categories[right]
+        merged, categories = pd.factorize(texts.where(texts != ""))
+        return pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[codes], categories)
 
     def place(self, position: int) -> str:
         return f"{self.row_word} {self.frame.index[position]}"

@@ -48,7 +48,7 @@ def take_times(table: RawTable, options: Options) -> pd.Index | None:
     else:
         main, *clocks = names
         if options.time_format and "%" in options.time_format:
-            table.frame[main], clocks = table.joined(names, " "), []
+            table.frame[main], clocks = table.labels(names, " "), []
         times, offsets = _from_one_column(table, main, options)
     source = " + ".join(f"'{name}'" for name in names)
     if isinstance(times, pd.DatetimeIndex):
