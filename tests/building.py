@@ -11,6 +11,7 @@ TINY = {
     "model.d_model": 8,
     "model.d_ff": 8,
     "model.heads": 2,
+    "model.windows": 2,
     "attention.order": 2,
     "attention.self_groups": 2,
     "attention.cross_groups": 2,
