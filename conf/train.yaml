@@ -14,6 +14,8 @@ horizon: 96 # steps that it forecasts (ILI: 24)
 seed: 0
 features: M # M: all columns from all; S: the target from itself; MS: the target from all
 profile: false # remove the training rows' seasonal profile: true, or a period in steps
+transform: none # of each value, around any model: asinh, or log or sqrt for series that are never negative
+covariates: false # learn what the calendar and the known inputs add to each step, around any trained model
 score_test: true # false stops at validation; use it for all work that chooses settings
 metrics: [mse, mae] # to show in the table, your own included; `tsbench list` has the choices
 rerun: false # true trains again even where a result exists

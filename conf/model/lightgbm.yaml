@@ -1,5 +1,7 @@
 # Boosted trees on the principal components of the window and the horizon (needs the lightgbm extra)
 _target_: tsbench.models.boosting.LightGBM
+per_step: false # true: one set of trees, with a row for each step and its own lags and known inputs
+loss: absolute # with per_step; absolute forecasts the median, and squared the mean
 components: 24
 trees: 200 # at most, for each component; validation stops them earlier
 leaves: 15

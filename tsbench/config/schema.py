@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -34,6 +34,8 @@ class RunOptions:
     seed: Annotated[int, Meta(ge=0, lt=2**32)]
     features: Features
     profile: bool | Positive
+    transform: Literal["none", "asinh", "log", "sqrt"]
+    covariates: bool
     score_test: bool
     metrics: list[str]
     rerun: bool

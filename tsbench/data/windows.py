@@ -158,6 +158,19 @@ class ScoredOnly:
                 target = torch.full_like(target, torch.nan).index_copy(2, scored, target[..., scored])
             yield batch, target
 
+    def rows(self) -> tuple[Batch, Tensor] | None:
+        """Every row that the windows touch as one long window, and its truth."""
+        windows, tensors, origins = self.windows, self.windows.tensors, self.windows.origins
+        if origins.step != 1:
+            return None
+        rows = slice(origins.start - windows.lookback, origins.stop + windows.horizon - 1)
+        history, features, truth = (
+            p[:, rows].T[None] for p in (tensors.inputs, tensors.features, tensors.truth)
+        )
+        if tensors.targets is not None:
+            truth = torch.full_like(truth, torch.nan).index_copy(2, tensors.targets, windows.scored(truth))
+        return Batch(history, features, features[:, :0], tensors.ordinals[rows][-1:] + 1), truth
+
 
 def _filled(values: np.ndarray) -> np.ndarray:
     """[columns, rows]. Before a column's first value, its inputs are the training mean."""

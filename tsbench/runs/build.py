@@ -16,6 +16,7 @@ from tsbench.data.prepared import PreparedData
 from tsbench.errors import UserError
 from tsbench.evaluation.own_metrics import OwnMetric
 from tsbench.models.contract import Shape, random_batch
+from tsbench.models.covariates import Effect
 from tsbench.models.pipeline import Pipeline
 from tsbench.runs.components import create, create_function, load
 
@@ -45,7 +46,10 @@ def build_model(config: RunConfig, shape: Shape, device: torch.device | str = "c
     model = create(config.model, **offered)
     norm = create(config.norm, channels=shape.channels) if config.norm.target else None
     period = shape.period if config.profile is True else int(config.profile)
-    pipeline = Pipeline(model, shape, norm, period, model_name(config.settings)).to(device)
+    has_effect = config.covariates and shape.features > 0 and config.declarations.get("model._trained_", True)
+    effect = Effect(shape, config.seed) if has_effect else None
+    name = model_name(config.settings)
+    pipeline = Pipeline(model, shape, norm, period, name, config.transform, effect).to(device)
     if any(map(is_lazy, [*pipeline.parameters(), *pipeline.buffers()])):  # such layers size themselves on use
         with torch.no_grad():
             pipeline.eval()(random_batch(shape, 2, device))

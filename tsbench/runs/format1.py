@@ -21,6 +21,7 @@ VERIFIED = "own_code.json"  # the user's code, once it has been shown to be what
 # Settings that format 1 lacked, in runs of the models that it had.
 _LATER = {"model.exogenous", "trainer.monitor", *(f"dataset.{name}" for name in HANDICAPS)}
 _LATER |= {"dataset.outliers", "dataset.below_limit", "dataset.absent", "dataset.layout"}
+_LATER |= {"transform", "covariates", "model.per_step", "model.loss"}
 OUTDATED: Code = {"tsbench": "format 1"}
 
 
