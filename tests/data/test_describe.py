@@ -39,14 +39,14 @@ def test_adf_is_undefined_without_noise(values):
 def test_periods_are_found_under_a_trend_with_their_shares():
     steps = np.arange(3000)
     values = 2 * np.sin(2 * np.pi * steps / 24) + np.sin(2 * np.pi * steps / 168) + steps / 100
-    periods = main_periods((values + np.random.default_rng(0).normal(0, 0.1, 3000))[None])
+    periods = main_periods((values + np.random.default_rng(0).normal(0, 0.1, 3000))[None], 3000)
     assert [period.steps for period in periods] == pytest.approx([24, 168], abs=0.3)
     assert [period.share for period in periods] == pytest.approx([0.8, 0.2], abs=0.02)
 
 
 def test_noise_and_random_walks_have_no_periods():
     for noise in np.random.default_rng(0).normal(size=(20, 1, 2000)):
-        assert main_periods(noise) == main_periods(noise.cumsum(axis=1)) == []
+        assert main_periods(noise, 2000) == main_periods(noise.cumsum(axis=1), 2000) == []
 
 
 def test_wavelet_bands_add_up_and_hold_the_periods_they_name():

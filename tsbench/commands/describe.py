@@ -11,8 +11,9 @@ from tsbench.config.invocation import Invocation
 from tsbench.core.panel import Panel
 from tsbench.core.task import find_borders
 from tsbench.data.reading import fill_from_past
+from tsbench.data.reading.options import Names, as_list
 from tsbench.data.reading.table import counted, listed
-from tsbench.data.summary import ADF_CRITICAL, SPLITS, Extent, Summary, summarise, wavelet_bands
+from tsbench.data.summary import ADF_CRITICAL, SPLITS, Extent, Summary, columns_of, summarise, wavelet_bands
 from tsbench.errors import import_extra
 from tsbench.reporting.figures import check_picture, save_picture
 from tsbench.reporting.output import deliver
@@ -38,14 +39,32 @@ def main(invocation: Invocation) -> list[str]:
         if invocation.shown(config):
             continue
         panel, data = Datasets(invocation.frame).panel(config), config.data
-        known = panel.columns_named(data.known, "dataset.known")
-        rows = panel.end_of([name for name in panel.columns if name not in known])
-        target = None if data.target is None else panel.columns_named(data.target, "dataset.target")[-1]
+        known = _columns_named(panel, data.known, "dataset.known")
+        measured = [values for name, values in columns_of(panel).items() if name not in known]
+        rows = max((start + _rows_to_last_value(values) for start, values in measured), default=0)
+        target = (
+            None if data.target is None else list(_columns_named(panel, data.target, "dataset.target"))[-1]
+        )
         borders = find_borders(rows, panel.borders, data.split)
         texts.append(describe(panel, borders, format=options.format, plot=options.plot, column=target))
         if invocation.prints:
             deliver(texts[-1] + "\n", None)
     return texts
+
+
+def _columns_named(panel: Panel, names: Names, setting: str) -> dict[str, None]:
+    """The block's columns that `names` stand for: themselves, or a column of every series."""
+    if not as_list(names):
+        return {}
+    present = columns_of(panel)
+    shared = [name for name in as_list(names) if name in panel.columns]
+    own = [name for name in as_list(names) if name not in shared]
+    panel.columns_named([name for name in own if name not in present], setting)  # refuses these
+    return dict.fromkeys(name for name in (*panel.names_in_block(shared), *own) if name in present)
+
+
+def _rows_to_last_value(values: np.ndarray) -> int:
+    return int(np.flatnonzero(~np.isnan(values)).max(initial=-1)) + 1
 
 
 def describe(
@@ -58,7 +77,7 @@ def describe(
 ) -> str:
     """The text to print. `plot` is a picture of `column`, by default the last one."""
     if picture := check_picture(plot):
-        _draw(panel, borders, column or panel.columns[-1], picture)
+        _draw(panel, borders, column or list(columns_of(panel))[-1], picture)
     summary = summarise(panel, borders)
     if format == "json":
         return json.dumps(asdict(summary), indent=2, allow_nan=False)
@@ -67,11 +86,13 @@ def describe(
 
 def _overview(summary: Summary) -> list[str]:
     gappy = {name: count for name, count in summary.missing.items() if count}
-    share = sum(gappy.values()) / (summary.rows * len(summary.columns))
+    lengths = [span.rows for span in summary.series.values()]
+    share = sum(gappy.values()) / (np.mean(lengths or summary.rows) * len(summary.columns))
     periods = [f"{period.steps:g} steps ({period.share:.1%})" for period in summary.periods]
     facts = {
         "dataset": summary.dataset,
         "shape": f"{counted(summary.rows, 'row')} x {counted(len(summary.columns), 'column')}",
+        **({"series": f"{len(lengths):,} of {min(lengths):,} to {max(lengths):,} rows"} if lengths else {}),
         "step": summary.step,
         "all": _span(Extent(summary.rows, summary.first, summary.last)),
         **{name: _span(span) for name, span in summary.splits.items()},
@@ -124,10 +145,13 @@ def _column_table(summary: Summary) -> list[str]:
 
 def _draw(panel: Panel, borders: tuple[int, int, int], column: str, path: Path) -> None:
     figures = import_extra("matplotlib.figure", "plot")
-    values = panel.values[:, panel.columns.index(column)]
+    first_step, own = columns_of(panel)[column]
+    rows = int(panel.series.ends.max()) if panel.series else len(own)
+    values = np.full(rows if panel.times is None else len(panel.times), np.nan)
+    values[first_step : first_step + len(own)] = own
     when = np.arange(len(values)) if panel.times is None else panel.times.tz_localize(None).to_numpy()
     start = int(np.argmax(~np.isnan(values)))
-    filled = fill_from_past(values[start:])
+    filled = fill_from_past(own[start - first_step :])
     bands = wavelet_bands(filled)
 
     figure = figures.Figure(figsize=(12, 2.5 + 0.85 * len(bands)), layout="constrained")
@@ -143,7 +167,7 @@ def _draw(panel: Panel, borders: tuple[int, int, int], column: str, path: Path) 
     top.margins(x=0)
     variance = sum(band.var() for band in bands.values()) or 1.0
     for axes, (name, band) in zip(lower, bands.items(), strict=True):
-        axes.plot(when[start:], band, linewidth=0.5)
+        axes.plot(when[start : start + len(band)], band, linewidth=0.5)
         axes.margins(x=0)
         caption = f"{name} steps\n{band.var() / variance:.0%} of variance"
         axes.set_ylabel(caption, rotation=0, ha="right", va="center", fontsize="small")

@@ -24,6 +24,7 @@ _MICROSECONDS: dict[Measure, int] = {
 _FIRST_MONDAY = np.datetime64("1970-01-05")
 _A_DAY, _A_MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 _LONG_WEEKEND = 4  # days by which "the last trading day of the month" can wander
+_PATTERN_ROWS = 1024  # as many as a stored model keeps, so that it and the file give the same times
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,20 @@ class Step:
         return self.count * _MICROSECONDS[self.measure]
 
     def after(self, times: pd.DatetimeIndex, count: int) -> pd.DatetimeIndex:
-        """The `count` timestamps that follow the last of `times`."""
+        """The `count` timestamps that follow the last of `times`, in their own pattern if they have one."""
+        is_fixed = self.measure in _MICROSECONDS
+        if is_fixed and count and not self._spaces(times[-_PATTERN_ROWS:]):
+            wall = times[-_PATTERN_ROWS:].tz_localize(None).as_unit("us")
+            if (later := _in_pattern(wall, count)) is not None:
+                return later.tz_localize(
+                    times.tz, ambiguous=np.ones(count, bool), nonexistent="shift_forward"
+                )
         return self.shifted(times, np.arange(1, count + 1))
+
+    def _spaces(self, times: pd.DatetimeIndex) -> bool:
+        """Whether each of `times` is exactly one step after the one before."""
+        clock = times if self.is_sub_daily else times.tz_localize(None)
+        return bool((np.diff(_microseconds(clock)) == self.microseconds).all())
 
     def shifted(self, times: pd.DatetimeIndex, steps: np.ndarray) -> pd.DatetimeIndex:
         """The timestamps that lie `steps` after the last of `times`; negative steps go back."""
@@ -130,6 +143,35 @@ def _microseconds(times: pd.DatetimeIndex) -> np.ndarray:
 def _most_common(distances: np.ndarray) -> int:
     distinct, counts = np.unique(distances, return_counts=True)
     return int(distinct[counts.argmax()])
+
+
+def _in_pattern(wall: pd.DatetimeIndex, count: int) -> pd.DatetimeIndex | None:
+    """The next times that are usual for their day of the week or month; None if neither explains most."""
+    days = wall.normalize()
+    span = (days[-1] - days[0]).days + 1
+    clocks = (wall - days).unique().sort_values()
+    calendar = pd.date_range(days[0], periods=span + 2 * span * count // len(wall) + 62, unit="us")
+    if span < 2 or len(calendar) * len(clocks) > 5_000_000:
+        return None
+    slots = calendar.to_numpy()[:, None] + clocks.to_numpy()  # [days, clocks]
+    is_past = (slots >= wall.to_numpy()[0]) & (slots <= wall.to_numpy()[-1])
+    taken = pd.DataFrame(np.where(is_past, np.isin(slots, wall.to_numpy()), np.nan))
+    on_open_days = taken[calendar.isin(days)].mean()
+
+    def usual(keys: np.ndarray, trusted: np.ndarray) -> np.ndarray:
+        alike = taken.groupby(keys)
+        # One absence is no pattern, except at a weekend.
+        shares = alike.transform("mean").where((alike.transform("count") > 1).to_numpy() | trusted[:, None])
+        return shares.fillna(on_open_days).to_numpy() > 0.5
+
+    patterns = [usual(calendar.day_of_week.to_numpy(), np.asarray(calendar.day_of_week >= 5))]
+    if span > 62:
+        patterns.append(
+            usual(np.where(calendar.is_month_end, 0, calendar.day), np.zeros(len(calendar), bool))
+        )
+    errors = [np.count_nonzero((pattern != taken.to_numpy()) & is_past) for pattern in patterns]
+    later = slots[patterns[int(np.argmin(errors))] & (slots > wall.to_numpy()[-1])]
+    return pd.DatetimeIndex(later[:count]) if min(errors) < len(wall) / 4 and len(later) >= count else None
 
 
 def _months_apart(wall: pd.DatetimeIndex) -> int:

@@ -5,17 +5,16 @@
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
-def decode(content: bytes, encoding: str | None = None) -> tuple[str, str] | None:
-    """The text and its encoding, or None if it is not text in `encoding`, or else in a usual one."""
+def decode(content: bytes) -> tuple[str, str] | None:
+    """The text and its encoding, or None if it is not text in a usual one."""
     import charset_normalizer  # most reports read no user's file
 
     match = charset_normalizer.from_bytes(
         content,
-        cp_isolation=[encoding] if encoding else _ENCODINGS,
+        cp_isolation=_ENCODINGS,
         threshold=1.0,
         preemptive_behaviour=False,
     ).best()
     if match is None or "\0" in (text := str(match)):
         return None
-    # `content` may be only the head of a file, with other letters further down.
     return text, "utf_8" if match.encoding == "ascii" else match.encoding

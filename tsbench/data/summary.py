@@ -3,10 +3,10 @@
 Periods and stationarity guide the choice of a model, so they are measured on the training rows alone.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from tsbench.core.panel import Panel
 from tsbench.data.reading import fill_from_past
@@ -22,7 +22,7 @@ _LARGE_SHARE = 0.25
 
 @dataclass(frozen=True)
 class Extent:
-    """The rows of one split."""
+    """The rows of one split, or of one series."""
 
     rows: int
     first: str | None  # ISO times; None without timestamps
@@ -48,6 +48,7 @@ class Summary:
     last: str | None
     step: str
     splits: dict[str, Extent]
+    series: dict[str, Extent]  # empty for a block
     mean: dict[str, float | None]
     std: dict[str, float | None]
     min: dict[str, float | None]
@@ -60,42 +61,70 @@ class Summary:
     notes: list[str]
 
 
+def columns_of(panel: Panel) -> dict[str, tuple[int, np.ndarray]]:
+    """The columns of `panel.block()` without building it: each one's first step, and its own values."""
+    if (series := panel.series) is None:
+        return {name: (0, column) for name, column in zip(panel.columns, panel.values.T, strict=True)}
+    parts = zip(series.starts.tolist(), np.split(panel.values, series.offsets[1:-1]), strict=True)
+    columns = ((start, column) for start, values in parts for column in values.T)
+    named = zip(panel.names_in_block(panel.columns), columns, strict=True)
+    return {name: (start, column) for name, (start, column) in named if not np.isnan(column).all()}
+
+
 def summarise(panel: Panel, borders: tuple[int, int, int]) -> Summary:
-    def by_column(figures: np.ndarray) -> dict[str, float | None]:
-        return {
-            name: float(figure) if np.isfinite(figure) else None
-            for name, figure in zip(panel.columns, figures, strict=True)
-        }
+    """A series is measured over its own span. Without dates, it trains on the same share as the longest."""
 
     def span(start: int, stop: int) -> Extent:
         if panel.times is None or stop <= start:
             return Extent(stop - start, None, None)
         return Extent(stop - start, panel.times[start].isoformat(), panel.times[stop - 1].isoformat())
 
-    frame = pd.DataFrame(panel.values, copy=False)
-    low, high = np.fmin.reduce(panel.values), np.fmax.reduce(panel.values)
-    training = np.ascontiguousarray(fill_from_past(panel.values[: borders[0]]).T)
-    adf = np.array([adf_statistic(column[~np.isnan(column)]) for column in training])
-    whole = span(0, len(frame))
+    def training(start: int, column: np.ndarray) -> np.ndarray:
+        is_undated = panel.series is not None and panel.times is None
+        rows = min(len(column), borders[2]) * borders[0] // borders[2] if is_undated else borders[0] - start
+        return fill_from_past(column[: max(rows, 0)])
+
+    def padded() -> Iterator[np.ndarray]:
+        for start, column in columns.values():
+            rows = training(start, column)
+            yield np.r_[np.full(borders[0] - len(rows), np.nan), rows]
+
+    columns, series = columns_of(panel), panel.series
+    mean, std, low, high, adf = (dict[str, float | None]() for _ in range(5))
+    missing = {}
+    for name, (start, column) in columns.items():
+        observed, rows = column[~np.isnan(column)], training(start, column)
+        for figures, measure in ((mean, np.mean), (std, np.std), (low, np.min), (high, np.max)):
+            figures[name] = _finite(measure(observed)) if len(observed) else None
+        adf[name] = _finite(adf_statistic(rows[~np.isnan(rows)]))
+        missing[name] = len(column) - len(observed)
+    whole = span(0, int(series.ends.max()) if series else len(panel.values))
+    spans = map(span, series.starts.tolist(), series.ends.tolist()) if series else []
+    measured = [figure for figure in adf.values() if figure is not None]
     return Summary(
         dataset=panel.label,
         rows=whole.rows,
-        columns=list(panel.columns),
+        columns=list(columns),
         first=whole.first,
         last=whole.last,
         step=str(panel.step),
         splits=dict(zip(SPLITS, map(span, (0, *borders), borders), strict=True)),
-        mean=by_column(frame.mean().to_numpy()),
-        std=by_column(frame.std(ddof=0).to_numpy()),
-        min=by_column(low),
-        max=by_column(high),
-        missing=dict(zip(panel.columns, np.isnan(panel.values).sum(axis=0).tolist(), strict=True)),
-        constant=[name for name, flat in zip(panel.columns, low == high, strict=True) if flat],
-        periods=main_periods(training),
-        adf=by_column(adf),
-        adf_median=None if np.isnan(adf).all() else float(np.nanmedian(adf)),
+        series=dict(zip(series.ids if series else [], spans, strict=True)),
+        mean=mean,
+        std=std,
+        min=low,
+        max=high,
+        missing=missing,
+        constant=[name for name in columns if low[name] is not None and low[name] == high[name]],
+        periods=main_periods(padded(), borders[0]),
+        adf=adf,
+        adf_median=float(np.median(measured)) if measured else None,
         notes=list(panel.notes),
     )
+
+
+def _finite(figure: float) -> float | None:
+    return float(figure) if np.isfinite(figure) else None
 
 
 def adf_statistic(values: np.ndarray) -> float:
@@ -122,9 +151,9 @@ def adf_statistic(values: np.ndarray) -> float:
     return float(factor[-1, -2] / factor[-1, -1] * np.sqrt(rows - lags - 2))
 
 
-def main_periods(columns: np.ndarray, most: int = 5) -> list[Period]:
-    """Peaks of the mean spectrum of [columns, rows] that stand out from their surroundings."""
-    if columns.shape[1] < _FEWEST_ROWS or not (power := _mean_spectrum(columns)).any():
+def main_periods(columns: Iterable[np.ndarray], rows: int, most: int = 5) -> list[Period]:
+    """Peaks of the mean spectrum of columns of `rows` values that stand out from their surroundings."""
+    if rows < _FEWEST_ROWS or not (power := _mean_spectrum(columns, rows)).any():
         return []
     periods = []
     for peak in np.flatnonzero(power > _SMALLEST_SHARE / 5).tolist():
@@ -137,13 +166,12 @@ def main_periods(columns: np.ndarray, most: int = 5) -> list[Period]:
         bar = _PEAK_OVER_BACKGROUND / (3 if lobe.sum() > _LARGE_SHARE and peak >= 2 * _FEWEST_CYCLES else 1)
         if power[peak] > bar * background:
             cycles = np.average(np.arange(peak - 2, peak - 2 + len(lobe)), weights=lobe)
-            periods.append(Period(round(float(columns.shape[1] / cycles), 1), round(float(lobe.sum()), 4)))
+            periods.append(Period(round(float(rows / cycles), 1), round(float(lobe.sum()), 4)))
     return sorted(periods, key=lambda period: -period.share)[:most]
 
 
-def _mean_spectrum(columns: np.ndarray) -> np.ndarray:
+def _mean_spectrum(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
     """Each column that varies counts the same, whatever its units; the result sums to 1."""
-    rows = columns.shape[1]
     ramp = np.linspace(-1, 1, rows)
     ramp /= np.linalg.norm(ramp)
     window = np.hanning(rows)

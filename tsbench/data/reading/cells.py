@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 import pandas as pd
@@ -25,6 +27,7 @@ _MONTH_NAME = (
 _DATE = re.compile(
     r"\d{1,4}([-/.]) ?\d{1,2}\1 ?\d{1,4}\.?(,?[ t_:] *\d.*)?"
     r"|\d{4}[-/m]\d{1,2}|\d{1,2}[-/]\d{4}|\d{8}[ t]\d.*|\d{4}-?w\d\d|\d{4}[- ]?q[1-4]|q[1-4][- ]?\d{4}"
+    r"|\d{4} ?[年년] ?\d\d? ?[月월].*"
     rf"|([a-z]{{3,9}},? )?(\d{{1,4}}[a-z]{{0,2}}[-/. ]*)?{_MONTH_NAME}[-/., ]*\d.*|\d{{4}}[-/ ]{_MONTH_NAME}",
     re.IGNORECASE,
 )
@@ -34,6 +37,7 @@ CLOCK = re.compile(
 _NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _DECORATION = re.compile(r"^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹%](?=\)?$)|(?<=\d)[ '’](?=\d{3}(?!\d))")
 _NEGATIVE = re.compile(r"\((.+)\)|(.*\d)-")
+_YEAR_OR_DAY = re.compile(r"(1[7-9]|20)\d\d((0[1-9]|1[0-2])([0-3]\d)?)?")
 _TRUTH = {"true": "1", "false": "0"}
 
 _TIME_NAMES = {"date", "datetime", "timestamp", "ds", "datum", "fecha", "zeitstempel", "日期"}
@@ -72,9 +76,23 @@ def kind_of(cell: str, missing: frozenset[str] = frozenset()) -> Kind:
     return "clock" if CLOCK.fullmatch(cell) else "text"
 
 
+def step_names(names: list[str]) -> dict[int, str]:
+    """The dates or successive years among a header's cells, by position, if there are three or more."""
+    names = [re.sub(r" \[YR\d{4}\]$", "", name.strip()) for name in names]  # as the World Bank writes years
+    dates = {n: name for n, name in enumerate(names) if name[-1:].isalnum() and _DATE.fullmatch(name)}
+    numbers = {n: name for n, name in enumerate(names) if _NUMBER.fullmatch(name)}
+    if len(dates) >= 3 and not numbers:
+        return dates
+    if not 3 <= len(numbers) < len(names) or not all(map(_YEAR_OR_DAY.fullmatch, numbers.values())):
+        return {}
+    moves = Counter(int(later) - int(earlier) for earlier, later in pairwise(numbers.values()))
+    usual, count = moves.most_common(1)[0]
+    return numbers if abs(usual) in (1, 5, 7, 10) and count > 0.7 * moves.total() else {}
+
+
 def sample_of(column: pd.Series) -> list[str]:
     """Up to a few hundred filled cells from all over the column, as text."""
-    filled = column.dropna()
+    filled = column.dropna() if column.hasnans else column
     spread = pd.concat([filled.iloc[:50], filled.iloc[50 :: len(filled) // 150 + 1]])
     return [cell for value in spread if (cell := str(value).strip())]
 

@@ -26,12 +26,18 @@ _REWRITES: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
         (r"(\d{4})[- ]?Q([1-4])", lambda m: f"{m[1]}-{3 * int(m[2]) - 2:02}"),
         (r"Q([1-4])[- ]?(\d{4})", lambda m: f"{m[2]}-{3 * int(m[1]) - 2:02}"),
         (r"(\d{4})M(\d\d?)", lambda m: f"{m[1]}-{m[2]:0>2}"),
+        (
+            r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(?:(\d\d?) ?[日일])?(.*)",
+            lambda m: f"{m[1]}-{m[2]:0>2}-{m[3] or 1:0>2} {m[4].strip()}".strip(),
+        ),
         (r"([a-z]{3})-(\d\d)", lambda m: f"1 {m[1]} {_full_year(m[2])}"),
         (r"(\d\d?)[- ]?([a-z]{3})[- ]?(\d\d)", lambda m: f"{m[1]} {m[2]} {_full_year(m[3])}"),
         (r"(.+[ T]\d\d?)\.(\d\d)(?:\.(\d\d))?", lambda m: f"{m[1]}:{m[2]}:{m[3] or '00'}"),
     ]
 ]
 _INTERVAL_END = re.compile(r"(?<=:\d\d) [-–] \d.*")
+_ZONE_LABEL = re.compile(r" \(([CEW]E)S?T\)")
+_ZONES = {"CE": "Europe/Berlin", "EE": "Europe/Athens", "WE": "Europe/Lisbon"}
 _END_OF_DAY = re.compile(r"[ T]24:00(:00)?$")
 _COMPACT = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _UNIX_SECONDS = (3e8, 4e9)  # 1979 to 2096
@@ -42,15 +48,15 @@ def parse_text(
     table: RawTable, name: str, options: Options
 ) -> tuple[pd.DatetimeIndex, pd.TimedeltaIndex | None]:
     """Wall-clock times, and their UTC offsets if the column has them."""
-    column = table.frame[name].astype(str)
-    if not options.time_format and column.str.fullmatch(_PLAIN_ISO).all():
-        plain = _with_format(column, "ISO8601")
+    codes, found_cells = pd.factorize(table.frame[name])
+    distinct = pd.Series(found_cells.astype(str))
+    if not options.time_format and distinct.str.fullmatch(_PLAIN_ISO).all():
+        plain = _with_format(distinct, "ISO8601")
         if not plain.hasnans:
-            return plain, None
-    codes, distinct = pd.factorize(column)
+            return plain[codes], None
     cells = [" ".join(cell.split()) for cell in distinct.tolist()]
     if not options.time_format:
-        cells = [_INTERVAL_END.sub("", cell) for cell in cells]
+        cells = [_INTERVAL_END.sub("", _ZONE_LABEL.sub("", cell)) for cell in cells]
 
     def refuse(bad: np.ndarray, problem: str) -> UserError:
         code = int(np.argmax(bad))
@@ -79,6 +85,14 @@ def parse_text(
             "or false, or \"dataset.time_format='%d.%m.%Y %H:%M'\". dataset.time=false ignores the times.",
         )
     return wall[codes], offsets
+
+
+def labelled_zone(column: pd.Series) -> str | None:
+    """The zone of a column that tells the hours which come twice apart by labels such as (CEST)."""
+    if column.dtype.kind != "O":
+        return None
+    labels = _ZONE_LABEL.search("\n".join(map(str, column.unique().tolist())))
+    return _ZONES[labels[1]] if labels else None
 
 
 def parse_numbers(
@@ -130,7 +144,8 @@ def _parse_any_order(texts: list[str], dayfirst: bool | None, table: RawTable) -
     if dayfirst is not None:
         orders = ["day first" if dayfirst else "month first"]
     else:
-        orders = list(_ORDERS)[: 2 if len(example[3]) == 4 else 3]
+        may_be_year = len(example[3]) == 2 and all(len(match[1]) == 2 for match in found if match)
+        orders = list(_ORDERS)[: 3 if may_be_year else 2]
 
     def year_first(match: re.Match[str], order: str) -> str:
         year, month, day = (match[position + 1] for position in _ORDERS[order])

@@ -1,19 +1,25 @@
 """A file of any supported format, or a DataFrame, as a table."""
 
 import csv
+import json
 import lzma
 import tarfile
 import warnings
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.lib.npyio import NpzFile
+from pandas.io.common import infer_compression
 
 from tsbench.data.reading import limits
 from tsbench.data.reading.cells import kind_of
 from tsbench.data.reading.layout import SAMPLE_ROWS, find_layout
 from tsbench.data.reading.options import Options
+from tsbench.data.reading.source import NAME_THE_ENCODING, TextFile
 from tsbench.data.reading.table import RawTable, find_names, listed
 from tsbench.data.reading.text import read_text
 from tsbench.errors import UserError, did_you_mean, import_extra
@@ -39,9 +45,14 @@ def open_table(path: Path, options: Options) -> RawTable:
             return _read_parquet(path)
         if suffix in (".xlsx", ".xlsm"):
             return _read_workbook(path, options)
-        if suffix in (".xls", ".xlsb", ".ods", ".json", ".npy", ".npz", ".pkl", ".h5", ".feather"):
+        if suffix == ".npz":
+            return _read_arrays(path, options)
+        if suffix in (".xls", ".xlsb", ".ods", ".npy", ".pkl", ".h5", ".feather"):
             raise UserError(f"{suffix} files are not supported. Save it as .csv, .xlsx or .parquet.")
-        return read_text(path, options)
+        inner = Path(path.stem).suffix.lower() if infer_compression(path, "infer") else suffix
+        return _TEXT_FORMATS.get(inner, read_text)(TextFile.at(path, options.encoding), options)
+    except UnicodeError as error:
+        raise UserError(f"{error}. {NAME_THE_ENCODING}") from error
     except UserError:
         raise
     except _DAMAGE as error:
@@ -67,13 +78,83 @@ def table_of(frame: pd.DataFrame) -> RawTable:
     for name, dtype in table.frame.dtypes.items():
         if isinstance(dtype, pd.PeriodDtype):
             table.frame[name] = table.frame[name].dt.to_timestamp()
+        elif dtype == np.dtype(object) and dict in map(type, table.frame[name].dropna()[:1]):
+            table.frame[name] = table.frame[name].astype(str)
     return table
 
 
 def _read_parquet(path: Path) -> RawTable:
-    shape = import_extra("pyarrow.parquet", "files").read_metadata(path)
+    arrow, parquet = import_extra("pyarrow", "files"), import_extra("pyarrow.parquet", "files")
+    shape = parquet.read_metadata(path)
     limits.check_shape(shape.num_rows, shape.num_columns)
-    return table_of(pd.read_parquet(path))
+    # As categories and NumPy dates, the names and days of a long file are no Python objects.
+    text = [
+        field.name
+        for field in parquet.read_schema(path)
+        if "string" in str(field.type) and not field.type.num_fields
+    ]
+    frame = parquet.read_table(path, read_dictionary=text).to_pandas(date_as_object=False)
+    arrow.default_memory_pool().release_unused()
+    return table_of(frame)
+
+
+def _read_json_lines(file: TextFile, _: Options) -> RawTable:
+    """An object a line: a whole series, as GluonTS writes it, or one row of a table."""
+    with file.lines() as lines:
+        records = [json.loads(line) if line.lstrip()[0] == "{" else None for line in lines if line.strip()]
+    if not records or None in records:
+        raise UserError("it must hold one JSON object a line. Save it so, or as .csv or .parquet.")
+    return replace(table_of(pd.DataFrame(records)), understood=file.understood)
+
+
+def _read_tsf(file: TextFile, _: Options) -> RawTable:
+    """The Monash archive's format: lines of @declarations, then `attribute:attribute:value,value`."""
+    with file.lines() as stream:
+        lines = [line.strip() for line in stream if line.strip() and not line.startswith("#")]
+    declared = [line.split() for line in lines if line[0] == "@"]
+    kinds = {words[1]: words[-1] for words in declared if words[0] == "@attribute" and words[1:]}
+    rows = [line.split(":") for line in lines if line[0] != "@"]
+    if not rows or any(len(row) != len(kinds) + 1 for row in rows):
+        raise UserError(f"each series needs its {len(kinds)} declared attributes, then its values.")
+    frame = pd.DataFrame(rows, columns=[*kinds, "value"])
+    frame["value"] = frame["value"].map(lambda cells: np.array(cells.replace("?", "nan").split(","), float))
+    for name in (name for name, kind in kinds.items() if kind == "date"):
+        frame[name] = pd.to_datetime(frame[name], format="%Y-%m-%d %H-%M-%S")
+    if frequencies := [words[-1] for words in declared if words[0] == "@frequency"]:
+        frame["frequency"] = frequencies[0]
+    return replace(table_of(frame), understood=file.understood)
+
+
+def _read_arrays(path: Path, options: Options) -> RawTable:
+    """Columns as arrays of one length, or one array of [steps, series] or [steps, series, columns]."""
+    with path.open("rb") as file, NpzFile(file) as archive:
+        names = find_names(options.sheet, list(archive), "sheet", "array") or list(archive)
+        arrays = {name: archive[name] for name in names}
+    if len({array.shape for array in arrays.values()}) == 1 and arrays[names[0]].ndim == 1:
+        return table_of(pd.DataFrame(arrays))
+    if len(tables := [name for name in names if arrays[name].ndim in (2, 3)]) != 1:
+        raise UserError(
+            f"it needs one array of [steps, series], and holds {listed(names) or 'none'}. "
+            f"Pick one: dataset.sheet={(tables or names or ['NAME'])[0]}"
+        )
+    array = arrays[tables[0]]
+    if options.layout is None and array.shape[0] < array.shape[1]:
+        raise UserError(
+            f"its array has the shape {array.shape}. Set dataset.layout=rows if the first axis counts the "
+            "series, or dataset.layout=columns if it counts the steps."
+        )
+    if array.ndim == 3:
+        by_column = (
+            array.transpose(2, 0, 1) if options.layout == "rows" else array.T
+        )  # [columns, series, steps]
+        table = table_of(pd.DataFrame({n: list(series) for n, series in enumerate(by_column)}))
+    else:
+        table = table_of(pd.DataFrame(array))
+    table.left_out += [f"'{name}' (another array)" for name in names if name not in tables]
+    return table
+
+
+_TEXT_FORMATS = {".tsf": _read_tsf} | dict.fromkeys((".jsonl", ".ndjson", ".json"), _read_json_lines)
 
 
 def _read_workbook(path: Path, options: Options) -> RawTable:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsbench.core.panel import Panel, Series
 from tsbench.core.step import Step
-from tsbench.data.reading import grid, long, sentinels
+from tsbench.data.reading import grid, long, sentinels, stacking
 from tsbench.data.reading.arrange import arrange
 from tsbench.data.reading.cells import words_of, written_sample_of
 from tsbench.data.reading.layout import drop_footer
@@ -38,8 +38,11 @@ _MAIN_MEASURES = ("y", "_value")  # as Nixtla's libraries and InfluxDB call it
 def interpret(table: RawTable, label: str, options: Options) -> Panel:
     if not any(table.frame[name].notna().any() for name in table.frame):
         raise UserError("it has no rows of data.")
-    drop_footer(table)
-    leading = table.frame.columns[0]
+    if not (table := stacking.from_lists(table, options)).settled:
+        drop_footer(table)
+        table = stacking.from_cells(table, options)
+    options = replace(options, **table.settled)
+    leading = "" if table.settled else table.frame.columns[0]  # the place of a row counter
     dropped, wanted = table.find(options.drop, "drop"), table.find(options.columns, "columns")
     times = _take_moments(table, options)
     table.remove(dropped)
@@ -72,7 +75,7 @@ def interpret(table: RawTable, label: str, options: Options) -> Panel:
     sentinels.mark_missing(values, options.missing)
 
     options = replace(options, known=[*options.known, *categories])  # a category has no zero either
-    panel = _screen(_as_series(values, columns, ids, times, table, options), table)
+    panel = _screen(_as_series(values, columns, ids, times, table, options), table, options)
     categories = {name: labels for name, labels in categories.items() if name in panel.columns}
     return replace(panel, label=label, notes=_notes(panel, label, table), categories=categories)
 
@@ -81,6 +84,7 @@ def _take_moments(table: RawTable, options: Options) -> pd.Categorical | None:
     """Each row's time, among the distinct times in rising order."""
     if (times := grid.round_times(take_times(table, options), options.step)) is None:
         return None
+    table.times = None
     return pd.Categorical.from_codes(*pd.factorize(times, sort=True))
 
 
@@ -215,15 +219,14 @@ def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:
     return values
 
 
-def _screen(panel: Panel, table: RawTable) -> Panel:
+def _screen(panel: Panel, table: RawTable, options: Options) -> Panel:
     """Deal with infinities, suspicious extremes, and columns and series left without a value."""
     values, series = panel.values, panel.series
     if (infinite := np.isinf(values)).any():
         table.warnings.append(f"Counted {counted(int(infinite.sum()), 'infinite value')} as missing.")
         values[infinite] = np.nan
-    sentinels.point_out(
-        values, np.stack([np.fmin.reduce(values), np.fmax.reduce(values)]), list(panel.columns), table
-    )
+    if options.outliers != "keep":
+        sentinels.mark_outliers(panel, table)
     observed = np.logical_or.reduceat(~np.isnan(values), series.offsets[:-1] if series else [0])
     if not observed.any():
         raise UserError("every value is missing. Check dataset.missing and dataset.columns.")

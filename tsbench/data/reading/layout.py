@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
-from tsbench.data.reading.cells import Kind, kind_of, mentions_time, missing_words, mostly
+from tsbench.data.reading.cells import Kind, kind_of, mentions_time, missing_words, mostly, step_names
 from tsbench.data.reading.options import Options
 from tsbench.data.reading.table import RawTable
 from tsbench.errors import UserError
@@ -25,9 +25,18 @@ class Layout:
     header: int | None  # positions among the rows
     start: int
     kinds: list[Kind]  # what each column mostly holds
+    upper: int | None = None  # the first of two rows that name the columns together
 
     def names(self, rows: list[list[str]], width: int) -> list[str]:
         given = [] if self.header is None else rows[self.header]
+        if self.upper is not None:
+            given = [
+                f"{upper}/{lower}"
+                for upper, lower in zip(rows[self.upper], rows[self.upper + 1], strict=True)
+            ]
+            # pandas writes the name of the index on a line of its own.
+            below = rows[self.upper + 2] if self.upper + 2 < self.start else [""]
+            given[0] = below[0] or rows[self.header or 0][0]
         return [*given, *[""] * width][:width]
 
     def report(self, rows: list[list[str]], table: RawTable) -> None:
@@ -36,7 +45,8 @@ class Layout:
             table.understood.append("no header")
         elif self.header:
             table.understood.append(f"header in {word} {self.header + 1}")
-        skipped = [n + 1 for n in range(self.start) if n != self.header and "".join(rows[n]).strip()]
+        naming = [self.header] if self.upper is None else range(self.upper, self.start)
+        skipped = [n + 1 for n in range(self.start) if n not in naming and "".join(rows[n]).strip()]
         if skipped:
             which = f"{word} {skipped[0]}" if len(skipped) == 1 else f"{len(skipped)} {word}s"
             table.left_out.append(f"{which} (above the data)")
@@ -64,6 +74,8 @@ def find_layout(rows: list[list[str]], options: Options) -> Layout:
 
     def is_data(n: int) -> bool:
         values, absent, text = tally(n)
+        if options.layout == "rows":  # a series may be short
+            return values > text
         if dated is None:
             return not text and 2 * (values + absent) >= len(valued) and len(rows[n]) > valued[-1]
         has_date = dated < len(rows[n]) and kind_of(rows[n][dated]) == "date"
@@ -74,14 +86,16 @@ def find_layout(rows: list[list[str]], options: Options) -> Layout:
         first = next((n for n in filled if not tally(n)[2] and tally(n)[0]), None)
     if first is None:
         raise UserError(
-            "no rows of numbers were found. It needs one row for each time step and one column for each "
-            "series. If it has those, name the character between the columns: dataset.separator=tab"
+            "no rows of numbers were found. If it has some, name the character between the columns: "
+            "dataset.separator=tab"
         )
     if options.header is False:
         return Layout(None, first, kinds)
     above = [n for n in filled if n < first]
     header: int | None
-    if options.header is True:
+    if options.header in (None, True) and dated is None and _names_steps(rows[first], body):
+        header = first
+    elif options.header is True:
         header = _best_header(rows, above, kinds) if above else first
     elif options.header is not None:
         header = options.header - 1
@@ -95,7 +109,25 @@ def find_layout(rows: list[list[str]], options: Options) -> Layout:
         return Layout(None, first, kinds)
     # Rows of words under the header are units; a row with values is data, whatever else is wrong with it.
     units = [n for n in above if n > header and (tally(n)[2] > tally(n)[0] or not tally(n)[0])]
-    return Layout(header, max([header, *units]) + 1, kinds)
+    start = max([header, *units]) + 1
+    return Layout(header, start, kinds, _upper_of_two(rows[:start], header))
+
+
+def _upper_of_two(rows: list[list[str]], header: int) -> int | None:
+    """Where the header repeats names, as tickers do under each field, a row beside it may tell them apart."""
+    names = rows[header][1:]
+    if len(set(names)) == len(names) or not all(names):
+        return None
+    for other in (header - 1, header + 1):
+        parts = rows[other][1:] if 0 <= other < len(rows) else []
+        if len(parts) == len(names) == len(set(zip(names, parts, strict=False))) and all(parts):
+            return min(header, other)
+    return None
+
+
+def _names_steps(row: list[str], body: list[list[str]]) -> bool:
+    """Dates or years above columns of other values."""
+    return bool(step_names(row)) and not any(step_names(other) for other in body if other is not row)
 
 
 def middle_of_body(positions: list[int]) -> list[int]:

@@ -2,10 +2,11 @@
 
 from tsbench.errors import UserError
 
-TEXT_BYTES = 2_000_000_000  # after decompression
+TEXT_BYTES = 4_000_000_000  # after decompression
+UNKNOWN_ENCODING_BYTES = 250_000_000  # telling it takes six times as much memory; larger files are UTF-8
 WORKBOOK_BYTES = 200_000_000
 COLUMNS = 20_000
-CELLS = 250_000_000
+CELLS = 500_000_000
 
 
 def check_bytes(size: int, limit: int) -> None:
@@ -18,8 +19,8 @@ def check_bytes(size: int, limit: int) -> None:
 def check_shape(rows: int, columns: int) -> None:
     if columns > COLUMNS:
         raise UserError(
-            f"it has {columns:,} columns or series; the limit is {COLUMNS:,}. Keep fewer of them. "
-            "If time runs from left to right, transpose the table."
+            f"it has {columns:,} columns; the limit is {COLUMNS:,}. "
+            "Save it in long format, with a row for each series and time."
         )
     if rows * columns > CELLS:
         raise UserError(

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,9 @@ def _written_with(decimal: str, group: str) -> re.Pattern[str]:
 _FORMS: dict[Decimal, re.Pattern[str]] = {"point": _written_with(".", ","), "comma": _written_with(",", ".")}
 _TO_PLAIN = {"point": str.maketrans("", "", ","), "comma": str.maketrans(",", ".", ".")}
 _ENOUGH_TO_TELL = 50
+_MEASURED_VALUES = 10  # fewer, such as "250 ml" and "500 ml", are labels
+_BELOW = re.compile(r"< ?[\d.,]+")
+_WITH_UNIT = re.compile(r"([-+]?\d[\d.,]*) ((?:[^\W\d]|°)[^\s]{0,7})")
 
 
 def decimal_shown_by(cells: Iterable[str]) -> Decimal | None:
@@ -66,18 +70,26 @@ def to_numbers(table: RawTable, name: str, options: Options, *, required: bool =
     values = np.full(len(distinct) + 1, np.nan)  # code -1, an empty cell, lands on the extra NaN
     written: dict[int, str] = {}
     stray: list[int] = []
+    below: list[int] = []
     stored = 0
-    for code, cell in enumerate(distinct.tolist()):
+    cells = distinct.tolist()
+    if len(cells) >= _MEASURED_VALUES:
+        cells = _without_unit(cells, missing)
+    for code, cell in enumerate(cells):
         if pd.api.types.is_number(cell):
             values[code], stored = cell, stored + 1
         elif (text := str(cell).strip()).lower() in missing:
             continue
+        elif text[0] == "<" and options.below_limit is not None and (number := bare_number(text[1:])):
+            written[code] = number
+            below.append(code)
         elif (number := bare_number(text)) is None:
             stray.append(code)
         else:
             written[code] = number
     # Words must lead in variety as well as in cells: "offline" may fill most of a numeric column.
-    if stray and not required and len(stray) >= stored + len(written):
+    has_limits = any(_BELOW.fullmatch(str(cells[code])) for code in stray) and len(stray) <= 2
+    if stray and not required and not has_limits and len(stray) >= stored + len(written):
         word_cells = np.isin(codes, stray).sum()
         if (
             name in options.known
@@ -95,15 +107,31 @@ def to_numbers(table: RawTable, name: str, options: Options, *, required: bool =
             return None  # version numbers, addresses
         stray += written.keys() - plain.keys()
         values[list(plain)] = pd.to_numeric(pd.Series(list(plain.values()), dtype=object))
+        values[below] *= options.below_limit or 0
     if stray:
         cell = str(distinct[min(stray)]).strip()[:40]
         raise UserError(
             f"{table.place(int(np.argmax(codes == min(stray))))}, column '{name}': '{cell}' is not a number"
             + (f" with a decimal {decimal} (see dataset.decimal)" if min(stray) in written else "")
-            + f". Correct it, count it as missing with \"dataset.missing=['{cell}']\", "
+            + (
+                ". Give it half its limit with dataset.below_limit=0.5"
+                if _BELOW.fullmatch(cell)
+                else ". Correct it"
+            )
+            + f", count it as missing with \"dataset.missing=['{cell}']\", "
             f"or leave the column out with \"dataset.drop=['{name}']\"."
         )
     return values[codes]
+
+
+def _without_unit(cells: list[Any], missing: frozenset[str]) -> list[Any]:
+    """990 MiB is 990, if every cell has that same unit."""
+    filled = (text for cell in cells if (text := str(cell).strip()).lower() not in missing)
+    if not (first := _WITH_UNIT.fullmatch(next(filled, ""))):
+        return cells
+    if not all((match := _WITH_UNIT.fullmatch(text)) and match[2] == first[2] for text in filled):
+        return cells
+    return [str(cell).strip().removesuffix(f" {first[2]}") for cell in cells]
 
 
 def _decimal_of(numbers: list[str], table: RawTable, name: str) -> Decimal:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ class RawTable:
     row_word: str = "row"
     decimal: Decimal | None = None  # the decimal mark, where the file has shown it
     unnamed: frozenset[str] = frozenset()  # columns called by their position, for want of a name
+    times: pd.Index | None = None  # of each row, where the format gives them outside any column
+    settled: dict[str, Any] = field(default_factory=dict)  # options that the format has answered or used up
     understood: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

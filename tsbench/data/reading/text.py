@@ -7,68 +7,70 @@ import csv
 import io
 import itertools
 import re
-import statistics
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from pandas.io.common import get_handle, infer_compression
 
-from tsbench.core.text import decode
 from tsbench.data.reading import limits
-from tsbench.data.reading.cells import MISSING_WORDS, bare_number, kind_of, written_sample_of
+from tsbench.data.reading.cells import MISSING_WORDS, bare_number, kind_of, step_names, written_sample_of
 from tsbench.data.reading.layout import SAMPLE_ROWS, Layout, find_layout, middle_of_body
+from tsbench.data.reading.long import names_an_id
 from tsbench.data.reading.numbers import decimal_shown_by, is_hundreds, settle_marks
-from tsbench.data.reading.options import Decimal, Options
+from tsbench.data.reading.options import Decimal, Options, as_list
+from tsbench.data.reading.source import NAME_THE_ENCODING, TextFile
 from tsbench.data.reading.table import RawTable, counted
 from tsbench.errors import UserError
 
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
-_HEAD_BYTES = 1_000_000
+_HEAD_CHARACTERS = 1_000_000
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_CELLS = 1_000
+_LARGE_BYTES = 20_000_000
 _GAPS = ["", *MISSING_WORDS, *(word.lower() for word in MISSING_WORDS)]
 
 
 @dataclass(frozen=True)
 class _Source:
-    path: Path
-    encoding: str
+    file: TextFile
     separator: str
     skipped: int  # lines above the data
     padded: bool  # skipping spaces after separators is slow, so it is done only where some are seen
     plain: bool  # False for lone carriage returns or odd quotes, over which pandas miscounts lines to skip
-
-    @contextmanager
-    def lines(self) -> Iterator[io.TextIOWrapper]:
-        with get_handle(self.path, "rb", compression="infer", is_text=False) as file:
-            yield io.TextIOWrapper(file.handle, self.encoding, errors="replace")
+    labels: frozenset[int]  # the columns to read as text, however they look
 
 
-def read_text(path: Path, options: Options) -> RawTable:
-    head, size = _head_and_size(path)
-    text, encoding = _decode(head, options.encoding)
+def read_text(file: TextFile, options: Options) -> RawTable:
+    with file.lines(newline="") as stream:
+        text = stream.read(_HEAD_CHARACTERS) + stream.readline()
+    if not text.strip():
+        raise UserError("it is empty. Export it again.")
+    if "\0" in text:
+        raise UserError(f"it is not {file.encoding} text. {NAME_THE_ENCODING}")
     lines = _first_lines(text)
     separator = _separator(lines, options.separator)
     rows, ends = _split(lines, separator)
     limits.check_shape(0, max(map(len, rows)))
     layout = find_layout(rows, options)
     width = max(len(row) for row in rows[layout.start if layout.header is None else layout.header :])
+    if options.layout == "rows":  # the longest series may come anywhere
+        with file.lines() as stream:
+            width = max(width, *(len(_split([line], separator)[0][0]) for line in stream))
     skipped = ends[layout.start - 1] if layout.start else 0
     padded = any(f"{separator} " in line for line in lines)
     plain = text.count("\r") == text.count("\r\n") and not any(
         line.count('"') % 2 for line in lines[:skipped]
     )
-    source = _Source(path, encoding, separator, skipped, padded, plain)
+    labels = _label_columns(layout.names(rows, width), rows[layout.start :], options)
+    source = _Source(file, separator, skipped, padded, plain, labels)
 
     first_rows = rows[layout.start :][: _SAMPLE_CELLS // width + 1]
     decimal = options.decimal or decimal_shown_by(cell for row in first_rows for cell in row)
-    if size > limits.CELLS:  # only then can it hold too many
-        limits.check_shape(size * head.count(b"\n") // len(head), width)
+    if file.size > limits.CELLS:  # only then can it hold too many
+        limits.check_shape(file.size * text.count("\n") // len(text), width)
     frame = _parse(source, decimal, width, layout)
     if decimal is None:
         decimal = _decimal_further_down(frame) or _decimal_of_points(rows[layout.start :], separator)
@@ -76,9 +78,7 @@ def read_text(path: Path, options: Options) -> RawTable:
             frame = _parse(source, decimal, width, layout)
     frame.index += skipped + 1
 
-    table = RawTable(frame, "line", decimal)
-    if encoding != "utf_8":
-        table.understood.append(f"{encoding.replace('_', '-')} text")
+    table = RawTable(frame, "line", decimal, understood=file.understood)
     if source.separator != "," and width > 1:
         names = {character: name for name, character in _SEPARATORS.items()}
         table.understood.append(f"{names.get(source.separator, source.separator)}-separated")
@@ -92,31 +92,17 @@ def read_text(path: Path, options: Options) -> RawTable:
     return table
 
 
-def _head_and_size(path: Path) -> tuple[bytes, int]:
-    """The first whole lines, and the size after decompression."""
-    with get_handle(path, "rb", compression="infer", is_text=False) as file:
-        head = file.handle.read(_HEAD_BYTES)
-        size = path.stat().st_size
-        if infer_compression(path, "infer"):
-            size = len(head)
-            while size <= limits.TEXT_BYTES and (piece := file.handle.read(_HEAD_BYTES)):
-                size += len(piece)
-    limits.check_bytes(size, limits.TEXT_BYTES)
-    if size > len(head) and (end := max(head.rfind(b"\n"), head.rfind(b"\r")) + 1):
-        head = head[: end + (end % 2 if b"\0" in head[:200] else 0)]  # UTF-16 comes in pairs of bytes
-    return head, size
-
-
-def _decode(head: bytes, encoding: str | None) -> tuple[str, str]:
-    if not (decoded := decode(head, encoding)):
-        raise UserError(
-            f"it is not {encoding or 'UTF-8, UTF-16 or Latin-1'} text. Name its encoding, such as "
-            "dataset.encoding=gbk. Parquet, Excel and compressed files need their usual file ending."
-        )
-    text, found = decoded
-    if not text.strip():
-        raise UserError("it is empty. Export it again.")
-    return text, found
+def _label_columns(names: list[str], body: list[list[str]], options: Options) -> frozenset[int]:
+    """Columns that may name series by digits, such as 00501."""
+    named = {name.casefold() for name in as_list(options.series_id)}
+    leads_rows = options.layout == "rows" or bool(step_names(names))
+    return frozenset(
+        column
+        for column, name in enumerate(names)
+        if (name.strip().casefold() or str(column)) in named
+        or (names_an_id(name) and all(row[column].strip().isdecimal() for row in body[:20] if row[column:]))
+        or (column == 0 and leads_rows and any(re.fullmatch(r"0\d+", row[0]) for row in body if row))
+    )
 
 
 def _first_lines(text: str) -> list[str]:
@@ -154,27 +140,31 @@ def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
 
 
 def _parse(source: _Source, decimal: Decimal | None, width: int, layout: Layout) -> pd.DataFrame:
-    worded = {column for column, kind in enumerate(layout.kinds) if kind == "text"}
+    worded = {column for column, kind in enumerate(layout.kinds) if kind == "text"} | source.labels
+    # A long file repeats its names and dates, which as categories take a tenth of the memory.
+    dated = {column for column, kind in enumerate(layout.kinds) if kind == "date"}
+    as_text: dict[int, Any] = dict.fromkeys(worded, str)
+    if source.file.size > _LARGE_BYTES:  # but pandas makes numbers of categories that are all digits
+        as_text |= dict.fromkeys((worded | dated) - source.labels, "category")
     # In a column that names series, "NA" is a name. Lists by column cost too much time on wide files.
     by_column: dict[Any, list[str]] = {column: [""] if column in worded else _GAPS for column in range(width)}
     try:
         # Columns that mix numbers and words are sorted out cell by cell later.
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning), ExitStack() as stack:
-            file = None if source.plain else stack.enter_context(source.lines())
+            file = None if source.plain else stack.enter_context(source.file.lines())
             if file:
                 for _ in range(source.skipped):
                     file.readline()
             frame = pd.read_csv(
-                file or source.path,
-                encoding=source.encoding,
-                encoding_errors="replace",
+                file or source.file.path,
+                encoding=None if file else source.file.encoding,
                 sep=r"\s+" if source.separator == " " else source.separator,
                 decimal="," if decimal == "comma" else ".",
                 skiprows=0 if file else source.skipped,
                 header=None,
                 names=range(width),
-                dtype=dict.fromkeys(worded, str) or None,
-                na_values=by_column if width < 100 else _GAPS,
+                dtype=as_text or None,
+                na_values=by_column if worded else _GAPS,
                 keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=source.padded,
@@ -232,16 +222,17 @@ def _check_short_lines(table: RawTable, source: _Source, width: int) -> None:
     suspects = frame.index[frame.iloc[:, min(width, frame.shape[1]) - 1].isna()]
     if width == 1 or suspects.empty:
         return
-    with source.lines() as file:
-        cells = [0] + [
-            len(line.split())
-            if source.separator == " " or line.isspace()
-            else line.count(source.separator) + 1
-            for line in file
-        ]
+
+    def count(line: str) -> int:
+        is_spaced = source.separator == " " or line.isspace()
+        return len(line.split()) if is_spaced else line.count(source.separator) + 1
+
+    with source.file.lines() as file:
+        cells = np.fromiter(itertools.chain([0], map(count, file)), np.int32)
     empty = frame.loc[suspects].iloc[:, 1:].isna().all(axis="columns").to_numpy()
-    table.frame = frame.drop([line for line in suspects[empty] if not cells[line]])
-    usual = min(statistics.median(cells[line] for line in frame.index[:SAMPLE_ROWS]), width)
+    if blank := [line for line in suspects[empty] if not cells[line]]:
+        table.frame = frame.drop(blank)
+    usual = min(np.median(cells[frame.index[:SAMPLE_ROWS]]), width)
     if short := [line for line in suspects[~empty] if 1 < cells[line] < usual]:
         table.warnings.append(
             f"Too few cells in {counted(len(short), 'line')} (first: line {short[0]}); "

@@ -7,7 +7,16 @@ import numpy as np
 import pandas as pd
 
 from tsbench.data.reading import dates
-from tsbench.data.reading.cells import CLOCK, MONTHS, mentions_time, mostly, names_time, sample_of, words_of
+from tsbench.data.reading.cells import (
+    CLOCK,
+    MONTHS,
+    kind_of,
+    mentions_time,
+    mostly,
+    names_time,
+    sample_of,
+    words_of,
+)
 from tsbench.data.reading.numbers import to_numbers
 from tsbench.data.reading.options import Options
 from tsbench.data.reading.table import RawTable, counted
@@ -24,6 +33,7 @@ _PART_NAMES = {
     "second": ("second",),
 }
 _PARTS = {alias: part for part, aliases in _PART_NAMES.items() for alias in aliases}
+_MIDNIGHT = re.compile(r"(?<![\d:])(0?0:00(:00)?|12:00(:00)? ?AM)", re.IGNORECASE)
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 
 
@@ -33,14 +43,16 @@ def take_times(table: RawTable, options: Options) -> pd.Index | None:
     The result holds plain numbers where the file only counts steps, and is None where it has no time.
     """
     if options.time is False:
-        return None
+        return table.times
     named = [] if isinstance(options.time, bool) else table.find(options.time, "time")
-    names = named or _time_columns(table, options)
+    names = named or time_columns(table, options)
     if not names:
         return None
     _drop_timeless_rows(table, names)
     parts = {} if options.time_format else _parts_among(names)
-    offsets = None
+    if len(names) > 1 and not parts and not options.time_format:
+        parts = _parts_by_position(table.frame, names)
+    offsets, zone = None, options.timezone
     times: pd.Index
     if "year" in parts:
         times = _from_parts(table, parts, options)
@@ -50,11 +62,15 @@ def take_times(table: RawTable, options: Options) -> pd.Index | None:
         if options.time_format and "%" in options.time_format:
             table.frame[main], clocks = table.labels(names, " "), []
         times, offsets = _from_one_column(table, main, options)
+        zone = zone or dates.labelled_zone(table.frame[main])
     source = " + ".join(f"'{name}'" for name in names)
     if isinstance(times, pd.DatetimeIndex):
         for name in clocks:
-            times = times + pd.to_timedelta(_seconds_into_day(table, name, options), unit="s")
-        times = _in_zone(times.as_unit("us").rename(None), offsets, table, options.timezone)
+            clock = pd.to_timedelta(_seconds_into_day(table, name, options), unit="s")
+            if not (clock == times - times.normalize()).all():  # else the timestamp holds it already
+                times = times + clock
+        table.remove(names)
+        times = _in_zone(times.as_unit("us").rename(None), offsets, table, zone)
         table.understood.append(f"time from {source}" + (f" in {times.tz}" if times.tz else ""))
     else:
         table.understood.append(f"order from {source}")
@@ -62,7 +78,7 @@ def take_times(table: RawTable, options: Options) -> pd.Index | None:
     return times
 
 
-def _time_columns(table: RawTable, options: Options) -> list[str]:
+def time_columns(table: RawTable, options: Options) -> list[str]:
     dropped = table.find(options.drop, "drop")
     frame = table.frame.drop(columns=dropped) if dropped else table.frame
     worded = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind in "OMm"]
@@ -79,9 +95,9 @@ def _time_columns(table: RawTable, options: Options) -> list[str]:
         if not candidates:
             return []
         main = max(candidates, key=names_time)
-    if any(re.search(r"\d:\d\d", re.sub(r"00:00(:00)?", "", cell)) for cell in sample_of(frame[main])):
+    if any(re.search(r"\d:\d\d", _MIDNIGHT.sub("", cell)) for cell in sample_of(frame[main])):
         return [main]
-    if not frame[main].dropna().duplicated().any():
+    if frame[main].nunique() == frame[main].count():
         return [main, *filter(mentions_time, clocks)][:2]
     hours = [parts[part] for part in _SECONDS if part in parts and "hour" in parts]
     numeric_clocks = [name for name in frame.columns if name != main and words_of(name) == ("time",)]
@@ -91,6 +107,15 @@ def _time_columns(table: RawTable, options: Options) -> list[str]:
 def _parts_among(names: list[str]) -> dict[str, str]:
     keys = {"".join(words_of(name)): name for name in reversed(names)}
     return {_PARTS[key]: keys[key] for key in _PARTS if key in keys}
+
+
+def _parts_by_position(frame: pd.DataFrame, names: list[str]) -> dict[str, str]:
+    """Columns without telling names that begin with a year go from the largest part to the smallest."""
+    if not _holds_years(frame[names[0]]):
+        return {}
+    largest = pd.to_numeric(frame[names[1]], errors="coerce").max()
+    days = ["quarter"] if largest == 4 and len(names) == 2 else ["doy"] if largest > 53 else ["month", "day"]
+    return dict(zip(["year", *days, *_SECONDS], names, strict=False))
 
 
 def _holds_clocks(column: pd.Series) -> bool:
@@ -242,7 +267,7 @@ def _in_zone(
     if times.tz is None:
         return times
     # Rows that follow the wall clock (every midnight, every six hours) are uneven in UTC.
-    on_wall, in_utc = (np.unique(np.diff(np.unique(t.to_numpy("int64")))) for t in (wall, times))
+    on_wall, in_utc = (np.unique(np.diff(np.sort(t.unique().to_numpy("int64")))) for t in (wall, times))
     if len(on_wall) and on_wall[0] > 3_600_000_000:
         is_daily_text = on_wall[0] >= 86_400_000_000 and offsets is not None and len(on_wall) <= len(in_utc)
         if is_daily_text or len(on_wall) < len(in_utc):
@@ -251,15 +276,21 @@ def _in_zone(
 
 
 def _localize(wall: pd.DatetimeIndex, zone: str, table: RawTable) -> pd.DatetimeIndex:
-    """In the hour that comes twice, the earlier row is summer time."""
-    newest_first = len(wall) > 1 and wall[0] > wall[-1]
-    copies = pd.Series(wall).groupby(wall)
+    """In the hour that comes twice, the earlier row is summer time. An hour that is skipped may be blank."""
+    moves = np.diff(wall.to_numpy("int64"), prepend=wall[:1].to_numpy("int64"))
+    newest_first = np.sign(moves).sum() < 0
+    # A long jump back begins the next series of a long file, unless the rows are shuffled.
+    jumps = (-moves if newest_first else moves) < -3_600_000_000
+    copies = pd.Series(wall).groupby([wall, jumps.cumsum() * (jumps.mean() < 0.2)])
     is_summer = 2 * copies.cumcount(ascending=not newest_first) < copies.transform("size")
     times = wall.tz_localize(zone, ambiguous=is_summer.to_numpy(), nonexistent="NaT")
-    if times.hasnans:
-        position = int(times.isna().argmax())
-        raise UserError(
-            f"{table.place(position)}: {wall[position]} does not exist in {zone}, whose clocks skip it. "
-            "If the file ignores daylight saving, leave dataset.timezone out."
-        )
-    return times
+    if not times.hasnans:
+        return times
+    for position in np.flatnonzero(times.isna()).tolist():
+        if any(pd.notna(cell) and kind_of(str(cell)) == "number" for cell in table.frame.iloc[position]):
+            raise UserError(
+                f"{table.place(position)}: {wall[position]} does not exist in {zone}, whose clocks skip it. "
+                "If the file ignores daylight saving, leave dataset.timezone out."
+            )
+    table.frame = table.frame[times.notna()]
+    return times.dropna()
