@@ -4,7 +4,7 @@ BIN := .venv/bin
 TSLIB_FLAG := $(if $(TSLIB),--tslib $(TSLIB))
 NEURALFORECAST_FLAG := $(if $(NEURALFORECAST),--neuralforecast $(NEURALFORECAST))
 
-.PHONY: install run test lint release-code bench leaderboard gpu-check slurm-check
+.PHONY: install run test lint release-code bench leaderboard own-data gpu-check slurm-check
 
 install: .venv/.installed
 
@@ -37,6 +37,9 @@ bench: .venv/.dev
 
 leaderboard: .venv/.dev
 	$(BIN)/python -m benchmarks.leaderboard $(ARGS)
+
+own-data: .venv/.dev
+	$(BIN)/python -m benchmarks.own_data $(ARGS)
 
 gpu-check: .venv/.dev
 	$(BIN)/python -m benchmarks.gpu_check $(TSLIB_FLAG) $(ARGS)

@@ -62,7 +62,7 @@ class Trained(NamedTuple):
 def _train(settings: Settings) -> Trained:
     has = resolve(TREE, {"model": settings["model"]}).all_settings
     config = resolve(TREE, {k: v for k, v in settings.items() if k in has or not k.startswith("model.")})
-    learner = Learner(config, Datasets().prepared(config))
+    learner = Learner(*Datasets().prepared(config))
     progress = learner.fit(Checkpoints(), lambda epoch: None)
     curve = torch.tensor([[epoch.train_loss, epoch.val_mse] for epoch in progress.history])
     return Trained(learner, curve, progress.captured)

@@ -113,7 +113,14 @@ def whole_commands(checkout: str | None, scratch: Path) -> None:
 def memory(scratch: Path) -> None:
     """Fails if a Traffic-sized run, its test pass included, reaches the documented limit."""
     file = generated_file(scratch, 17_544, 862)
-    run = ["run.py", f"dataset.path={file}", "horizon=720", "trainer.max_steps=5", "rerun=true"]
+    run = [
+        "run.py",
+        f"dataset.path={file}",
+        "dataset.benchmark=true",
+        "horizon=720",
+        "trainer.max_steps=5",
+        "rerun=true",
+    ]
     usages = {
         threads: measure(*run, f"output_dir={scratch / 'memory'}", threads=threads) for threads in (1, 2)
     }
@@ -136,7 +143,7 @@ def large_files(scratch: Path) -> None:
     del lines
     rows = []
     for label, path in (("17,544 x 862", file), ("175,440 x 862", longer)):
-        task = ["dataset=file", f"dataset.path={path}", "horizon=720", "trainer.max_epochs=1"]
+        task = ["dataset.benchmark=true", f"dataset.path={path}", "horizon=720", "trainer.max_epochs=1"]
         usage = measure("run.py", "model=dlinear", *task, f"output_dir={scratch / 'large'}")
         rows.append([label, usage.seconds, usage.megabytes])
     show("dlinear at horizon 720: read, one epoch, validation and test", ["file", "seconds", "peak MB"], rows)

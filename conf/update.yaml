@@ -1,2 +1,2 @@
-# Continue a run's training on a newer file, as a new run. Takes dataset.path=FILE, and trainer settings.
-run: ??? # the run's folder, or a pattern that matches one run; it stays as it is
+# Fit a run again on its grown file, as a new run beside it. Takes dataset.path=FILE for another file, and trainer settings.
+run: ??? # the run's folder, or the folder above a run and its updates, of which the newest is taken

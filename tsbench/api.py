@@ -59,13 +59,13 @@ def evaluate(*overrides: str, data: Frame | None = None, **settings: Any) -> pd.
 
 
 def update(*overrides: str, data: Frame | None = None, **settings: Any) -> Run:
-    """Continue the training of `run=` on newer rows, as a new run."""
+    """Fit `run=` again on newer rows, as a new run. Without any, it is that run itself."""
     invocation = _invocation("update", overrides, settings, data)
     return _only_run(_call_with_torch(invocation), invocation)
 
 
 def predict(*overrides: str, data: Frame | None = None, **settings: Any) -> pd.DataFrame:
-    """The forecast of `run=` past the end of its own data, or of newer rows."""
+    """The forecast past the end of the data, by `run=` or else by a model that is fitted for it first."""
     return _call_with_torch(_invocation("predict", overrides, settings, data))
 
 

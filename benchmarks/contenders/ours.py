@@ -13,7 +13,7 @@ from tsbench.config.resolve import resolve
 from tsbench.config.tree import ConfigTree
 from tsbench.core.spec import Settings
 from tsbench.data.windows import Windows
-from tsbench.evaluation.metrics import mean_squared_error
+from tsbench.evaluation.metrics import mean_errors
 from tsbench.runs.datasets import Datasets
 from tsbench.runs.fit import Learner
 from tsbench.training.losses import mse
@@ -43,8 +43,11 @@ def settings_of(case: Case) -> Settings:
 
 class Ours:
     def __init__(self, case: Case, file: Path) -> None:
-        config = resolve(TREE, settings_of(case) | {"dataset": "file", "dataset.path": str(file)})
-        self.case, self.learner = case, Learner(config, Datasets().prepared(config))
+        config = resolve(
+            TREE,
+            settings_of(case) | {"dataset": "file", "dataset.path": str(file), "dataset.benchmark": True},
+        )
+        self.case, self.learner = case, Learner(*Datasets().prepared(config))
         self.model, self.windows = self.learner.model, self.learner.windows("train")
         self.step = TrainingStep(self.model, mse, self.windows, config.trainer, self.learner.hardware)
 
@@ -62,7 +65,7 @@ class Ours:
         windows = Windows(self.windows.tensors, origins, case.lookback, case.horizon, case.batch)
         assert windows.counts.size  # computed once a run, not once a pass
         started = time.perf_counter()
-        mean_squared_error(self.model.eval(), windows, self.step.graphs)
+        mean_errors(self.model.eval(), windows, self.step.graphs)
         return (time.perf_counter() - started) / len(windows)
 
     def flops(self) -> int:

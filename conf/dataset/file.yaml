@@ -23,3 +23,5 @@ series_id: null # long or rows: the column or columns that name the series
 series: null # long or rows: the series to keep
 columns: null # the value columns to keep, in this order
 drop: null # columns to leave out
+
+_presets_: {dataset.benchmark: false}

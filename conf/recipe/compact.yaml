@@ -2,7 +2,7 @@
 _target_: tsbench.config.recipes.compact
 # For every model but those with `_trained_: false`. A budget in steps suits short and long files alike.
 _shared_:
-  profile: true
+  profile: auto
   trainer.loss: mae
   trainer.frequency_loss: 0.5
   trainer.ema: 0.98

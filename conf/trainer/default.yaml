@@ -1,6 +1,7 @@
 # Warm-up, cosine decay, gradient clipping and patience 5
 max_epochs: 20 # 0 scores the untrained model
 max_steps: null # caps the whole run, in optimiser steps
+epoch_steps: null # makes an epoch this many steps, however many windows there are
 monitor: mse # the validation metric that early stopping and tune watch
 patience: 5 # epochs without a better value before stopping
 batch_size: 32

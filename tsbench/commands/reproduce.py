@@ -190,6 +190,6 @@ def _seconds(configs: list[RunConfig], planner: "Planner") -> float:
 
     by_horizon = {config.horizon: config for config in configs}
     ends = sorted({min(by_horizon), max(by_horizon)})
-    data = None if _is_benchmark(configs[0]) else planner.datasets.prepared(configs[0])
-    timed = [estimate(by_horizon[horizon], data).seconds for horizon in ends]
+    prepared = (lambda config: (config, None)) if _is_benchmark(configs[0]) else planner.datasets.prepared
+    timed = [estimate(*prepared(by_horizon[horizon])).seconds for horizon in ends]
     return float(np.interp([config.horizon for config in configs], ends, timed).sum())

@@ -12,7 +12,8 @@ from tsbench.core.result import Runs
 from tsbench.core.spec import MODEL_FILE, Settings
 from tsbench.progress import say
 
-_ALWAYS_SHOWN = (*GROUPS, MODEL_FILE, "model.script", "dataset.path", "dataset.target", "lookback", "horizon")
+_ALWAYS_SHOWN = {*GROUPS, MODEL_FILE, "model.script", "lookback", "horizon"}
+_ALWAYS_SHOWN |= {"dataset.path", "dataset.target", "dataset.benchmark"}
 
 
 @dataclass

@@ -1,13 +1,13 @@
 """`tsbench tune`: search on validation, write the winner as a config, and run it over seeds."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from tsbench.config import overrides
 from tsbench.config.invocation import Invocation
 from tsbench.config.resolve import resolve_sweep
 from tsbench.config.schema import RunConfig
-from tsbench.config.search import is_searched, search_space, winner_file
+from tsbench.config.search import config_file, is_searched, search_space
 from tsbench.core.ranges import Positive, PositiveFloat
 from tsbench.core.result import Runs
 from tsbench.core.spec import Settings
@@ -36,6 +36,8 @@ def main(invocation: Invocation) -> Runs | None:
     searched = [choice for choice in invocation.choices if is_searched(choice)]
     combinations = overrides.expand([choice for choice in invocation.choices if not is_searched(choice)])
     bases = invocation.run_configs(combinations)
+    if any(base.searches for base in bases):
+        raise UserError("model=auto is a search of its own. Name the model to tune, as in model=patchtst.")
     # Catches a misspelt name or value in the user's ranges before any trial runs.
     probes = [{c.key: getattr(value, "high", value)} for c in searched for value in c.values]
     invocation.run_configs([fixed | probe for fixed in combinations for probe in probes])
@@ -64,7 +66,7 @@ def main(invocation: Invocation) -> Runs | None:
             best, budget = search.run(trials, options.seconds)
         path = search.folder / "winner.yaml"
         chosen = {key: value for key, value in (fixed | best).items() if key not in _NOT_IN_WINNER}
-        write_text(path, winner_file(chosen, budget))
+        write_text(path, config_file(chosen | {"tuned": asdict(budget)}, "The winner of a search."))
         own_configs = ["--config-dir", str(folder)] if (folder := invocation.tree.config_dir) else []
         command = shlex.join(["tsbench", *own_configs, "--config-name", str(path)])
         say(f"Winner: {' '.join(f'{k}={v}' for k, v in best.items())}\nRun it with: {command}")

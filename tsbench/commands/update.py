@@ -1,10 +1,9 @@
-"""`tsbench update`: continue a run's training on a newer file."""
+"""`tsbench update`: fit a run's model again on a newer file."""
 
 from dataclasses import dataclass
 
 from tsbench.config.invocation import Invocation
 from tsbench.core.result import Runs
-from tsbench.errors import UserError
 from tsbench.runs.store import locate_run
 
 TAKES_MORE = ("dataset.", "trainer.", "seed", "score_test", "metrics", "rerun", "tag", "output_dir")
@@ -22,14 +21,14 @@ def main(invocation: Invocation) -> Runs | None:
     overrides = invocation.overrides_of_stored_run()
     if invocation.shown(options):
         return None
-    if "dataset.path" not in overrides:
-        raise UserError("tsbench update needs the newer file: dataset.path=FILE.")
     folder = locate_run(options.run)
     from tsbench.runs.load import Run
     from tsbench.runs.plan import check
     from tsbench.runs.sweep import complete
     from tsbench.runs.update import continuation
 
-    runs = [continuation(Run(folder, invocation.tree, invocation.model_file), overrides, invocation.frame)]
-    check(runs)
-    return complete(runs).conclude(invocation.prints)
+    parent = Run(folder, invocation.tree, invocation.model_file)
+    if (run := continuation(parent, overrides, invocation.frame)) is None:
+        return Runs({parent.folder: parent.result})
+    check([run])
+    return complete([run]).conclude(invocation.prints)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tsbench.conf import BUILT_IN, read_yaml
-from tsbench.core.spec import Settings
+from tsbench.core.spec import AUTO, Settings
 from tsbench.errors import UserError, did_you_mean
 from tsbench.reporting.published import CITATIONS
 
@@ -35,6 +35,13 @@ def compact(request: Request) -> tuple[Settings, str | None]:
     declared = request.declarations
     shared = declared["recipe._shared_"] if declared.get("model._trained_", True) else {}
     return shared | (declared.get("model._compact_") or {}), None
+
+
+def general(request: Request) -> tuple[Settings, str | None]:
+    """A learned norm has weights for each column, and would not serve a series that it never saw."""
+    settings, note = compact(request)
+    replaced = {"norm": "instance"} if settings.get("norm") == "revin" else {}
+    return settings | replaced | ({"profile": AUTO} if settings.get("profile") is True else {}), note
 
 
 @dataclass(frozen=True)

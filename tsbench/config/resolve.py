@@ -5,29 +5,32 @@ model's presets, the recipe, and the user. A preset for a key that the chosen fi
 """
 
 import pkgutil
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from tsbench.conf import BUILT_IN, read_yaml
 from tsbench.config.checks import checked, keywords, unknown_setting
 from tsbench.config.model_file import file_presets, flag_settings
 from tsbench.config.recipes import Request
 from tsbench.config.schema import COMPONENTS, RunConfig, targets_in
 from tsbench.config.tree import GROUPS, Composition, ConfigTree, nested
 from tsbench.core.ranges import Positive
-from tsbench.core.spec import MEMBERS, MODEL_FILE, Settings, model_name
+from tsbench.core.spec import AUTO, MEMBERS, MODEL_FILE, Settings, model_name
 from tsbench.core.task import HANDICAPS
-from tsbench.data.options import Features
+from tsbench.data.options import Backtest, Features
 from tsbench.errors import UserError
 from tsbench.fork.trust import check_trusted
 
 # Tables name these in their own ways, so they are no part of a run's variant.
 _NAMED_APART = {"model", "dataset", "recipe", "lookback", "horizon", "seed", "features"}
 _NAMED_APART |= {"dataset.target", "dataset.split", "dataset.known", "dataset.holidays"}
-_NAMED_APART |= {f"dataset.{name}" for name in HANDICAPS}
+_NAMED_APART |= {f"dataset.{name}" for name in (*HANDICAPS, "season")}
+_NAMED_APART |= {f"backtest.{option.name}" for option in fields(Backtest)}
+_WITH_KNOWN_INPUTS = {"covariates": True, "model.per_step": True}
 
 
 def resolve_sweep(
@@ -107,6 +110,11 @@ class _Layers:
         extra = {key: name for key, name in overrides.items() if tree.is_group(key) and key not in GROUPS}
         main = {key: overrides[key] for key in ("model", "dataset", "recipe") if key in overrides}
         first = tree.compose(main | extra)
+        given = first.from_user_files | overrides
+        of_dataset = first.settings | first.declarations.get("dataset._presets_", {}) | given
+        self.own = {} if of_dataset["dataset.benchmark"] else read_yaml(BUILT_IN / "dataset/_own.yaml")
+        if unchosen := {key: name for key, name in self.own.get("groups", {}).items() if key not in given}:
+            first = tree.compose(unchosen | main | extra)
         user = {key: value for key, value in (first.from_user_files | overrides).items() if key not in extra}
         self.user = _with_whole_blocks(user, first.settings)
         self.presets = self._presets(first)
@@ -152,6 +160,13 @@ class _Layers:
         layers = [dict(first.declarations.get(f"{group}._presets_", {})) for group in ("dataset", "model")]
         if self.user.get("dataset.target") is not None:
             layers[0]["features"] = "MS"
+        layers[0] = self.own.get("presets", {}) | layers[0]
+        if self.own and first.declarations.get("model._runs_file_"):  # its flags depend on the lookback
+            del layers[0]["lookback"]
+        data = first.settings | layers[0] | self.user
+        has_known_inputs = data["dataset.known"] not in ([], None) or data["dataset.holidays"]
+        if has_known_inputs and first.declarations.get("model._trained_", True):
+            layers[0] |= _WITH_KNOWN_INPUTS
         if target := first.declarations.get("recipe._target_"):
             known = first.settings | layers[0] | self.user
             request = Request(
@@ -159,7 +174,7 @@ class _Layers:
                 known["dataset"],
                 checked("features", known["features"], Features),
                 checked("horizon", known["horizon"], Positive),
-                self.user.get("lookback"),
+                None if self.user.get("lookback") == AUTO else self.user.get("lookback"),
                 first.declarations,
             )
             recipe = pkgutil.resolve_name(target)
@@ -220,6 +235,8 @@ def _with_whole_blocks(overrides: Settings, settings: Settings) -> Settings:
 
 def _check_kind(key: str, value: Any, default: Any) -> None:
     """A word where a number belongs is caught here, without waiting for the component's code to load."""
+    if key in ("lookback", "profile") and value == AUTO:
+        return
     if isinstance(value, str) and "${" not in value and type(default) in (int, float, bool):
         checked(key, value, type(default))
 

@@ -1,26 +1,26 @@
 """The checked description of one run."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from tsbench.config.checks import keywords, typed
+from tsbench.config.checks import checked, keywords, typed
 from tsbench.config.tags import checked_tags
 from tsbench.config.tree import SECTIONS, Composition, ConfigTree
-from tsbench.core.metrics import BUILT_IN_METRICS
+from tsbench.core.metrics import BUILT_IN_METRICS, OF_QUANTILES
 from tsbench.core.ranges import Positive
 from tsbench.core.result import Better
-from tsbench.core.spec import MEMBERS, Settings, Tuning, digest
+from tsbench.core.spec import AUTO, MEMBERS, Settings, Tuning, digest
 from tsbench.core.task import parse_shares
-from tsbench.data.options import DataOptions, Features
+from tsbench.data.options import Backtest, DataOptions, Features
 from tsbench.errors import UserError
 from tsbench.training.options import TRACKERS, TrainerOptions
 
 COMPONENTS = ("model", "dataset", "attention", "cross_attention", "norm")  # the groups that name code
 # These change where a run goes or what it shows, never its weights.
-_WITHOUT_EFFECT = {"score_test", "rerun", "output_dir", "data_dir", "tuned", "metrics", "tag"}
+_WITHOUT_EFFECT = {"score_test", "rerun", "output_dir", "data_dir", "tuned", "metrics", "tag", "refit"}
 _WITHOUT_EFFECT |= {"trainer.checkpoint_seconds", "recipe.table", *(f"trainer.{name}" for name in TRACKERS)}
 _DATA_OPTIONS = {option.name for option in fields(DataOptions)}
 
@@ -29,13 +29,16 @@ _DATA_OPTIONS = {option.name for option in fields(DataOptions)}
 class RunOptions:
     """The top-level settings. conf/train.yaml holds their defaults and meanings."""
 
-    lookback: Positive
+    lookback: int  # 0 until the data has settled a lookback of null or auto
     horizon: Positive
     seed: Annotated[int, Meta(ge=0, lt=2**32)]
     features: Features
-    profile: bool | Positive
+    profile: bool | Positive | Literal["auto"]
     transform: Literal["none", "asinh", "log", "sqrt"]
     covariates: bool
+    align: bool
+    quantiles: list[float]
+    refit: bool | None
     score_test: bool
     metrics: list[str]
     rerun: bool
@@ -85,6 +88,7 @@ class RunConfig(RunOptions):
     loss: Component
     own_metrics: tuple[MetricComponent, ...]  # those that are shown, and the one that is monitored
     data: DataOptions
+    backtest: Backtest
     trainer: TrainerOptions
     all_settings: Settings
     declarations: Settings  # the underscored keys of the chosen files
@@ -122,6 +126,10 @@ class RunConfig(RunOptions):
         if isinstance(top["metrics"], str):
             top["metrics"] = [top["metrics"]]
         top["tag"] = checked_tags("tag", top.get("tag"))
+        top["lookback"] = (
+            0 if top["lookback"] in (None, AUTO) else checked("lookback", top["lookback"], Positive)
+        )
+        top["quantiles"] = quantile_levels(top["quantiles"])
         top = keywords(RunOptions, top, "")
         if not top["metrics"]:
             raise UserError(f"metrics is empty. Choose from: {', '.join(BUILT_IN_METRICS)}.")
@@ -130,7 +138,10 @@ class RunConfig(RunOptions):
         data = typed(DataOptions, {name: dataset.pop(name) for name in _DATA_OPTIONS}, "dataset.")
         if data.split is not None:
             parse_shares(data.split)
+        backtest = typed(Backtest, section("backtest"), "backtest.")
+        _check_backtest(backtest, data)
         wanted = dict.fromkeys([*top["metrics"], trainer.monitor])
+        _check_quantile_metrics(top["metrics"], trainer.monitor, top["quantiles"])
         return cls(
             **top,
             model=component("model"),
@@ -141,6 +152,7 @@ class RunConfig(RunOptions):
             loss=Component("loss", trainer.loss, tree.function("loss", trainer.loss).target, section("loss")),
             own_metrics=tuple(metric(name) for name in wanted if name not in BUILT_IN_METRICS),
             data=data,
+            backtest=backtest,
             trainer=trainer,
             all_settings=settings,
             declarations=declarations,
@@ -152,12 +164,28 @@ class RunConfig(RunOptions):
         """The components that decide the weights, an ensemble's members included."""
         monitored = (metric for metric in self.own_metrics if metric.name == self.trainer.monitor)
         own = (self.model, self.norm, self.attention, self.cross_attention, self.loss, *monitored)
-        return [*filter(None, own), *(part for member in self.members for part in member.parts)]
+        members = () if self.searches else self.members  # the search's own code imports those
+        return [*filter(None, own), *(part for member in members for part in member.parts)]
 
     @property
     def members_setting(self) -> str | None:
         """For an ensemble: the setting that says where its members are."""
         return self.declarations.get("model._members_")
+
+    @property
+    def searches(self) -> bool:
+        """Whether the model is one that chooses its members."""
+        return bool(self.declarations.get("model._searches_"))
+
+    @property
+    def refits(self) -> bool:
+        """Whether the run ends with a fit on all rows."""
+        by_default = self.score_test and not self.data.benchmark and self.data.train_fraction == 1
+        return by_default if self.refit is None else self.refit
+
+    def with_values(self, **values: Any) -> "RunConfig":
+        """With other top-level settings."""
+        return replace(self, all_settings=self.all_settings | values, **values)
 
     @property
     def source(self) -> Settings:
@@ -169,7 +197,39 @@ class RunConfig(RunOptions):
         """All that affects the result. How the data was read is left to the data's fingerprint."""
         left_out = _WITHOUT_EFFECT | self.source.keys() | {self.members_setting}
         settings = {key: _canonical(value) for key, value in self.all_settings.items() if key not in left_out}
-        return settings | {"trainer.device": self.trainer.device.partition(":")[0]}
+        return settings | {
+            "trainer.device": self.trainer.device.partition(":")[0],
+            "quantiles": self.quantiles,
+        }
+
+
+def quantile_levels(given: Any) -> list[float]:
+    """In order, each once."""
+    listed = given if isinstance(given, list) else [] if given is None else [given]
+    levels = checked("quantiles", listed, list[Annotated[float, Meta(ge=0.001, le=0.999)]])
+    if any(round(level, 3) != level for level in levels):
+        raise UserError(f"quantiles={given}: a level has at most three decimals.")
+    return sorted(set(levels))
+
+
+def _check_backtest(backtest: Backtest, data: DataOptions) -> None:
+    if backtest.origins is None and backtest != Backtest():
+        raise UserError("A backtest needs backtest.origins=N: the number of last forecasts to test on.")
+    if backtest.origins is not None and (data.split is not None or data.train_fraction < 1):
+        raise UserError(
+            "A backtest learns from all rows before its origins. "
+            "Leave out dataset.split and dataset.train_fraction, or backtest.origins."
+        )
+
+
+def _check_quantile_metrics(metrics: list[str], monitor: str, levels: list[float]) -> None:
+    if monitor in OF_QUANTILES:
+        raise UserError(
+            f"trainer.monitor={monitor} cannot be watched: quantiles are calibrated after training."
+        )
+    for name in set(metrics).intersection(OF_QUANTILES):
+        if not {"median_mase": 0.5 in levels, "coverage_gap": len(levels) > 1}.get(name, bool(levels)):
+            raise UserError(f"The metric {name} needs quantiles, as in quantiles=[0.1,0.5,0.9].")
 
 
 def targets_in(value: Any) -> set[str]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import msgspec
 import yaml
 
 from tsbench.conf import BUILT_IN, read_yaml
@@ -10,7 +9,7 @@ from tsbench.config import overrides
 from tsbench.config.overrides import Choice, Interval
 from tsbench.config.schema import RunConfig
 from tsbench.config.tree import GROUPS, nested
-from tsbench.core.spec import MODEL_FILE, Settings, Tuning
+from tsbench.core.spec import MODEL_FILE, Settings
 
 _ONE_SEARCH_EACH = (
     "model",
@@ -22,11 +21,12 @@ _ONE_SEARCH_EACH = (
     MODEL_FILE,
     "trainer.monitor",
 )
+_OF_THE_TASK = ("dataset.", "backtest.", "quantiles")
 
 
 def is_searched(choice: Choice) -> bool:
     several = len(choice.values) > 1 or isinstance(choice.values[0], Interval)
-    return several and choice.key not in _ONE_SEARCH_EACH and not choice.key.startswith("dataset.")
+    return several and choice.key not in _ONE_SEARCH_EACH and not choice.key.startswith(_OF_THE_TASK)
 
 
 def search_space(config: RunConfig, fixed: Settings, given: list[Choice]) -> list[Choice]:
@@ -50,7 +50,7 @@ def _widened(choice: Choice, value: float) -> Choice:
     return choice if value in choice.values else replace(choice, values=[value, *choice.values])
 
 
-def winner_file(settings: Settings, budget: Tuning) -> str:
+def config_file(settings: Settings, summary: str) -> str:
     """A primary config, to be passed back with --config-name."""
     groups = {
         "attention@cross_attention" if k == "cross_attention" else k: v
@@ -59,6 +59,5 @@ def winner_file(settings: Settings, budget: Tuning) -> str:
     }
     defaults = ["train", *({f"override {group}": name} for group, name in groups.items()), "_self_"]
     values = nested({key: value for key, value in settings.items() if key not in GROUPS})
-    content = {"defaults": defaults, **values, "tuned": msgspec.to_builtins(budget)}
-    header = "# The winner of a search. Run it with: tsbench --config-name THIS_FILE\n"
-    return header + yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
+    header = f"# {summary} Run it with: tsbench --config-name THIS_FILE\n"
+    return header + yaml.safe_dump({"defaults": defaults, **values}, sort_keys=False, allow_unicode=True)

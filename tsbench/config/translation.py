@@ -153,7 +153,7 @@ class Translation:
                 raise UserError(
                     f"--data {loader} is refused for {path.name}: give --data custom for your own file."
                 )
-            return {"dataset.path": path.as_posix()} | target
+            return {"dataset.path": path.as_posix(), "dataset.benchmark": True} | target
         settings: Settings = {"dataset": name} | ({} if flags["target"] == "OT" else target)
         if path.is_file():
             settings |= {"data_dir": path.parent.as_posix(), "dataset.file": path.name}

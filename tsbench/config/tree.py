@@ -27,11 +27,11 @@ from tsbench.core.spec import Settings
 from tsbench.errors import UserError, did_you_mean
 
 GROUPS = ("model", "dataset", "attention", "cross_attention", "norm", "trainer", "recipe")
-SECTIONS = (*GROUPS, "loss")  # of the settings with a dot in their names
+SECTIONS = (*GROUPS, "loss", "backtest")  # of the settings with a dot in their names
 # Runs of format 1 may name a user's own file that is called so. That file wins, or they would not open.
 _YIELDING = re.compile(
     r"model/(timesnet|timemixer|crossformer|tide|cyclenet|tqnet|rlinear|tslib)|trainer/tslib"
-    r"|model/(ets|theta|intermittent|mlp)"
+    r"|model/(ets|theta|intermittent|mlp|auto)|recipe/general"
     r"|dataset/(solar|pems0[3478]|epf_(np|pjm|be|fr|de))"
 )
 _made_importable: set[str] = set()

@@ -20,6 +20,8 @@ class Metric:
         """False for scores from before the metric, or this version of it, existed."""
         if self.version:
             return self.name in scores.own and scores.own[self.name].version == self.version
+        if self.name in OF_QUANTILES:
+            return scores.original.mql is not None
         return self.name not in _SINCE_FORMAT_2 or scores.original.smape is not None
 
     def value(self, scores: Scores) -> float | None:
@@ -33,6 +35,7 @@ class Metric:
 
 
 _SINCE_FORMAT_2 = ("smape", "wape", "bias", "rse")
+OF_QUANTILES = ("mql", "wql", "sql", "median_mase", "coverage_gap")
 BUILT_IN_METRICS = {
     metric.name: metric
     for metric in (
@@ -48,6 +51,11 @@ BUILT_IN_METRICS = {
         Metric("wape", "WAPE %"),
         Metric("mase", "MASE"),
         Metric("bias", "bias", better="zero"),
+        Metric("mql", "MQL"),
+        Metric("wql", "WQL"),
+        Metric("sql", "SQL"),
+        Metric("median_mase", "MASE (median)"),
+        Metric("coverage_gap", "coverage gap %", better="zero"),
     )
 }
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from tsbench.core.spec import RunSpec
+from tsbench.core.spec import MEMBERS, RunSpec
 from tsbench.core.task import Split
 from tsbench.errors import UserError
 
@@ -15,17 +15,19 @@ STARTED = "started.json"
 RESULT = "result.json"
 FAILURE = "failure.json"
 MODEL = "model.pt"
+FINAL = "final.pt"  # like model.pt, with the weights that were fitted on all rows
+CHOICES = "choices.yaml"  # a config that repeats what validation chose
 REPEATED = "repeated.json"  # when a command last asked for this finished run
 CHECKPOINT = "checkpoint.pt"
 LOCK = ".lock"  # held by the one process that may write to the folder
 TRIALS = "trials.log"  # in the folder of a search
 TAG_SUFFIX = ".tag"  # of an empty file that is named after the tag
-# Arrays for each scored split S: S_window_mse and S_window_mae [windows] in time order, S_step_mse and
+# Arrays for each scored split S: S_window_mse and S_window_mae [origins] in time order, S_step_mse and
 # S_step_mae [horizon], S_channel_mse and S_channel_mae [targets], and, in original units for the last
 # target in the split's first, middle and last window, S_example_history [3, lookback], S_example_truth
 # and S_example_forecast [3, horizon].
 SCORES = "scores.npz"
-RUN_FILES = (STARTED, RESULT, REPEATED, FAILURE, MODEL, CHECKPOINT, SCORES)
+RUN_FILES = (STARTED, RESULT, REPEATED, FAILURE, MODEL, FINAL, CHOICES, CHECKPOINT, SCORES)
 
 
 @dataclass(kw_only=True)
@@ -41,6 +43,13 @@ class OriginalUnits:
     smape: float | None = None  # per cent, from 0 to 200
     wape: float | None = None  # per cent
     bias: float | None = None  # the mean of forecast minus truth
+    # With `quantiles`: twice the pinball loss, averaged over the levels, as fev defines it.
+    mql: float | None = None
+    wql: float | None = None  # over the mean absolute truth
+    sql: float | None = None  # scaled as MASE is
+    median_mase: float | None = None
+    coverage: float | None = None  # per cent of the true values within the outermost quantiles
+    coverage_gap: float | None = None  # less the per cent that those should hold
 
 
 @dataclass(kw_only=True)
@@ -70,10 +79,11 @@ class Scores:
     mae: float
     rmse: float
     rse: float | None = None
-    windows: int
+    windows: int  # the origins; a panel has a window for each series at each
     original: OriginalUnits
     naive_mse: float
     seasonal_naive_mse: float
+    seasonal_naive_mae: float | None = None  # format 1 has none
     intervals: dict[str, IntervalScore] = field(default_factory=dict)  # by level: "90"
     own: dict[str, OwnScore] = field(default_factory=dict)  # by the name of the metric
 
@@ -115,8 +125,15 @@ class Result(RunSpec):
     cost: Cost
     history: list[Epoch]
     pretrained: bool = False
+    member_epochs: list[int] = field(default_factory=list)  # the best epoch of each member of an ensemble
+    refitted: bool = False  # whether final.pt belongs to this result
     notes: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def best_epochs(self) -> list[int]:
+        """How long to train again on more rows: the model, or each of its members."""
+        return self.member_epochs if MEMBERS in self.settled else [self.best_epoch]
 
     def scores(self, split: Split) -> Scores | None:
         return self.test if split == "test" else self.val

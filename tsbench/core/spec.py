@@ -12,6 +12,7 @@ from tsbench.core.task import Task
 Settings = dict[str, Any]  # flat, by dotted name: {"model": "informer", "model.d_model": 512, ...}
 Code = dict[str, str]  # each module's fingerprint, and each component's target under "group=name"
 
+AUTO = "auto"  # the value of a setting that validation decides
 MEMBERS = "members"  # in an ensemble's settings: those of each member
 MODEL_FILE = "model.file"  # the setting that names a Time-Series-Library model file
 RELEASED_CODE = Path(__file__).with_name("released_code.json")
@@ -37,7 +38,9 @@ class RunSpec:
     code: Code = field(default_factory=dict)
     own_code: Code = field(default_factory=dict)  # the user's files, and edits to tsbench's own
     tuned: Tuning | None = None
+    choices: Settings = field(default_factory=dict)  # the values that validation gave to `auto` settings
     parent: str | None = None  # the folder name of the run that `update` continued
+    root: str | None = None  # that of the first run in a line of updates
     weights_of: str | None = None  # the folder name of the run whose weights `evaluate` scored
     trained_on: str = ""  # the data that those weights learned from, if it is not this task's
     starts_from: list[str] = field(default_factory=list)  # the weights of those runs, or of members
@@ -50,12 +53,18 @@ class RunSpec:
         return model_name(self.settings)
 
     @property
+    def settled(self) -> Settings:
+        """The settings, with what validation chose."""
+        return self.settings | self.choices
+
+    @property
     def dataset(self) -> str:
         return self.task.dataset
 
     @property
     def lookback(self) -> int:
-        return self.task.lookback
+        """The one that the model uses. The task has the longest that it was allowed."""
+        return self.choices.get("lookback", self.task.lookback)
 
     @property
     def horizon(self) -> int:

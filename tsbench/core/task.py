@@ -8,7 +8,7 @@ from tsbench.errors import UserError
 
 Split = Literal["train", "val", "test"]
 Borders = tuple[int, int, int]  # the rows at which the three splits end
-Span = tuple[int, int]  # the first row, and the one after the last
+Span = tuple[int, ...]  # as for a range: the first row, the one after the last, and perhaps a stride
 SPLIT_NAMES: dict[Split, str] = {"train": "training", "val": "validation", "test": "test"}
 USUAL_SHARES = "7:1:2"
 HANDICAPS = ("train_fraction", "noise", "mask", "noise_seed")  # `dataset.` settings that are fields of a Task
@@ -16,33 +16,11 @@ HANDICAPS = ("train_fraction", "noise", "mask", "noise_seed")  # `dataset.` sett
 
 @dataclass(frozen=True)
 class Fold:
-    """The origins of the windows that train, validate and test a model. An origin is a first target row."""
+    """The origins of one fit's training, validation and test windows: the steps after their histories."""
 
     train: Span
     val: Span | None = None
     test: Span | None = None
-
-    @classmethod
-    def between(cls, borders: Borders, lookback: int, horizon: int, train_fraction: float = 1.0) -> "Fold":
-        """Every window of three consecutive splits. Inputs may reach back over a border; targets never do."""
-        spans = []
-        for name, start, end in zip(SPLIT_NAMES.values(), (0, *borders), borders, strict=False):
-            first, stop = max(start, lookback), end - horizon + 1
-            if first >= stop:
-                both = f"lookback {lookback} + horizon {horizon} = {lookback + horizon}"
-                raise UserError(
-                    f"The {name} split has {end - start:,} rows and needs "
-                    f"{both if start < lookback else horizon} for one window. "
-                    "Lower horizon or lookback, change dataset.split, or use more rows."
-                )
-            spans.append((first, stop))
-        rows = training_rows(borders, lookback, train_fraction)
-        if rows < lookback + horizon:
-            raise UserError(
-                f"dataset.train_fraction={train_fraction} leaves {rows:,} training rows, and "
-                f"one window needs {lookback + horizon:,}. Raise it, or lower horizon."
-            )
-        return cls((lookback, rows - horizon + 1), *spans[1:])
 
     def origins(self, split: Split) -> range:
         return range(*getattr(self, split) or (0, 0))
@@ -63,23 +41,18 @@ class Task:
     past_inputs: tuple[str, ...]  # other columns that a model sees over the lookback, sorted
     known: tuple[str, ...]  # columns that it sees over the horizon too, sorted
     holidays: str  # the country whose holidays it is told; empty for none
-    columns: tuple[str, ...] = field(compare=False)  # all of these, in the model's order
-    lookback: int
+    columns: tuple[str, ...] = field(compare=False)  # all that a model is given, in its order
+    lookback: int  # with lookback=auto, the longest that may be chosen
     horizon: int
-    folds: tuple[Fold, ...]
+    borders: Borders  # on the grid of time steps, so the same for every series
+    folds: tuple[Fold, ...]  # the first one validates; in a backtest, each further one fits anew and tests
     scale: str  # names the scaler where it is an earlier run's, not that of the training rows
     # conf/train.yaml explains these under `dataset`.
     train_fraction: float = 1.0
     noise: float = 0.0
     mask: float = 0.0
     noise_seed: int = 0
-
-    @property
-    def borders(self) -> tuple[int, ...]:
-        """The rows at which the last fold's splits end."""
-        fold = self.folds[-1]
-        spans = [span for span in (fold.train, fold.val, fold.test) if span]
-        return (*(start for start, _ in spans[1:]), spans[-1][1] + self.horizon - 1)
+    backtest: str = ""  # its settings in words; empty for three consecutive splits
 
 
 def training_rows(borders: Borders, lookback: int, fraction: float) -> int:

@@ -1,73 +1,32 @@
-"""Sliding windows as views of one tensor on the device."""
+"""The windows of a split, gathered from tensors on the device."""
 
 import copy
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from tsbench.core.batch import Batch
-from tsbench.data.prepared import PreparedData
-from tsbench.data.reading import fill_from_past
+from tsbench.data.scaling import Scaler
+from tsbench.data.splits import coprime_with
+from tsbench.data.tensors import DataTensors
 
 # Values in one evaluation batch. A CPU is fastest within its cache, and a GPU when it is kept full.
 _EVALUATION_VALUES, _EVALUATION_VALUES_ON_CUDA = 2**22, 2**25
-
-
-class DataTensors:
-    """Prepared data on a device, a column at a time, so that every window of a column is contiguous."""
-
-    def __init__(self, data: PreparedData, device: torch.device) -> None:
-        self.data, self.device = data, device
-        values, count = data.standardised(), len(data.channels)
-        self.has_missing = bool(np.isnan(values).any())
-        filled = _filled(values) if self.has_missing else values
-        self.inputs = torch.from_numpy(np.ascontiguousarray(filled[:count])).to(device)
-        self.truth = torch.from_numpy(values[:count]).to(device) if self.has_missing else self.inputs
-        features = np.ascontiguousarray(np.vstack([data.calendar.T, filled[count:]]))
-        self.features = torch.from_numpy(features).to(device)
-        self.ordinals = torch.tensor(data.ordinals(), device=device)
-        everything = data.targets == data.channels
-        self.targets = None if everything else torch.tensor(data.target_positions, device=device)
-
-    def corrupted(self) -> "DataTensors":
-        """With dataset.noise and dataset.mask in the inputs. A value fares the same in every window."""
-        options, values = self.data.options, self.truth.cpu().numpy()
-        if not (options.noise or options.mask):
-            return self
-        noise, masking = (np.random.default_rng([options.noise_seed, stream]) for stream in range(2))
-        values = values + np.float32(options.noise) * noise.standard_normal(values.shape, np.float32)
-        values[masking.random(values.shape, np.float32) < options.mask] = np.nan
-        corrupted = copy.copy(self)
-        corrupted.inputs = torch.from_numpy(np.ascontiguousarray(_filled(values))).to(self.device)
-        return corrupted
-
-
-class _Span:
-    """The `length` rows from `start` on, shifted by each window's index."""
-
-    def __init__(self, columns: Tensor, start: int, length: int) -> None:
-        self.columns, self.length = columns[:, start:], length
-        self.windows = self.columns.unfold(1, length, 1).transpose(0, 1)  # a view [windows, columns, length]
-
-    def gather(self, indices: Tensor) -> Tensor:
-        """[batch, length, columns]"""
-        if _copies_views(indices.device):
-            rows = indices[:, None] + torch.arange(self.length, device=indices.device)
-            return self.columns[:, rows].permute(1, 2, 0)
-        return self.windows.index_select(0, indices).mT
-
-
-def _copies_views(device: torch.device) -> bool:
-    """Whether selecting from a strided view first makes all of it dense: every window, for each batch."""
-    return device.type == "mps"
+_SERIES_IN_A_BATCH = 16  # times the usual windows, where each of them holds one series
 
 
 class Windows:
-    """The windows whose forecasts start at the rows `origins`. Iterating gives them in time order."""
+    """The windows of every series at the steps `origins`: a series at a time, in time order.
+
+    Their targets cover the gap and the horizon, and are missing from the step `limit` on.
+    """
 
     def __init__(
         self,
@@ -77,43 +36,108 @@ class Windows:
         horizon: int,
         batch_size: int,
         enlarge: bool = True,
+        limit: int | None = None,
+        least_history: int = 1,
     ) -> None:
-        self.tensors, self.data, self.device = tensors, tensors.data, tensors.device
+        """A series has no window before it has `least_history` rows."""
+        data, series = tensors.data, tensors.data.series
+        self.tensors, self.data, self.device = tensors, data, tensors.device
         self.origins, self.lookback, self.horizon = origins, lookback, horizon
+        self.gap = data.splits.backtest.gap
+        self.reach = self.gap + horizon
+        stops = series.ends if limit is None else np.minimum(series.ends, limit)
+        # Each series' windows, as positions among the origins.
+        firsts, lasts = (
+            np.clip(-((origins.start - step) // origins.step), 0, len(origins))
+            for step in (series.starts + least_history, stops - self.gap)
+        )
+        bounds = np.cumulative_sum(np.maximum(0, lasts - firsts), include_initial=True)
+        self._count, self._every = int(bounds[-1]), 1
+        self._bounds, self._first_positions = self._on_device(bounds[1:], firsts - bounds[:-1])
+        self._starts, self._stops, self._offsets = self._on_device(series.starts, stops, series.offsets)
+        is_inside = len(origins) and origins[0] >= lookback and origins[-1] + self.reach <= stops[0]
+        self.is_whole = bool(is_inside) and data.panel.series is None  # no padding, and no target cut off
+        self.has_missing = tensors.has_missing or not self.is_whole
         # Evaluation keeps no gradients, so it can take several training batches at once.
         values = _EVALUATION_VALUES_ON_CUDA if self.device.type == "cuda" else _EVALUATION_VALUES
-        fitting = values // (len(tensors.inputs) * (lookback + horizon))
-        self.batch_size = max(1, min(4 * batch_size, fitting)) if enlarge else batch_size
-        self._spans = [  # of a batch's fields and its target
-            _Span(tensors.inputs, origins.start - lookback, lookback),
-            _Span(tensors.features, origins.start - lookback, lookback),
-            _Span(tensors.features, origins.start, horizon),
-            _Span(tensors.truth, origins.start, horizon),
-        ]
-        self._ordinals = tensors.ordinals[origins.start :]
+        fitting = values // (len(tensors.inputs) * (lookback + self.reach))
+        several = 4 * batch_size * (_SERIES_IN_A_BATCH if data.panel.series else 1)
+        self.batch_size = max(1, min(several, fitting)) if enlarge else batch_size
 
     def __len__(self) -> int:
-        return len(self.origins)
+        return math.ceil(self._count / self._every)
 
     def __iter__(self) -> Iterator[tuple[Batch, Tensor]]:
         return map(self.gather, self.batches())
 
-    def batches(self) -> tuple[Tensor, ...]:
-        """The indices of each batch, in time order."""
-        return torch.arange(len(self), device=self.device).split(self.batch_size)
+    def batches(self) -> Iterator[Tensor]:
+        """The indices of each batch."""
+        for first in range(0, len(self), self.batch_size):
+            yield torch.arange(first, min(first + self.batch_size, len(self)), device=self.device)
+
+    def thinned(self, most: int) -> Self:
+        """At most this many of the windows, evenly spaced, and at every phase of the season."""
+        if len(self) <= most:
+            return self
+        fewer = copy.copy(self)
+        fewer._every = coprime_with(self.data.traits.period, math.ceil(self._count / max(1, most)))
+        vars(fewer).pop("counts", None)
+        return fewer
+
+    def locate(self, indices: Tensor) -> tuple[Tensor, Tensor]:
+        """Each window's series, and its position among the origins."""
+        indices = indices * self._every
+        series = torch.bucketize(indices, self._bounds, right=True)
+        return series, indices + self._first_positions[series]
+
+    def locate_all(self) -> tuple[np.ndarray, np.ndarray]:
+        series, positions = self.locate(torch.arange(len(self), device=self.device))
+        return series.cpu().numpy(), positions.cpu().numpy()
 
     def gather(self, indices: Tensor) -> tuple[Batch, Tensor]:
-        history, past, future, target = (span.gather(indices) for span in self._spans)
-        return Batch(history, past, future, self._ordinals.index_select(0, indices)), target
+        """The target is [batch, gap + horizon, channels]."""
+        tensors, lookback, reach = self.tensors, self.lookback, self.reach
+        if self.is_whole:
+            indices = self._strided(indices)
+            spans = [(tensors.inputs, -lookback, lookback), (tensors.features, -lookback, lookback)]
+            spans += [(tensors.features, 0, reach), (tensors.truth, 0, reach)]
+            history, past, future, target = (self._slices(*span, indices) for span in spans)
+            ordinals = tensors.ordinals[self.origins.start :].index_select(0, indices)
+            batch, floor = Batch(history, past, future, ordinals), tensors.floor
+        else:
+            series, origins = self._origins(indices)
+            before, padding = self._rows_before(series, origins)
+            after, is_cut = self._rows_after(series, origins)
+            calendar = self._calendar.index_select(0, origins).mT
+            past = torch.cat([calendar[:, :lookback], _taken(tensors.known, before)], dim=2)
+            future = torch.cat([calendar[:, lookback:], _taken(tensors.known, after)], dim=2)
+            ordinals = tensors.ordinals[origins] + tensors.ordinal_shifts[series]
+            batch = Batch(_taken(tensors.inputs, before), past, future, ordinals, padding=padding)
+            target = _taken(tensors.truth, after).masked_fill(is_cut[..., None], torch.nan)
+            floor = None if tensors.floor is None else tensors.floor[series]
+        if floor is not None:  # a window with a negative value shows that there is no floor after all
+            floor = floor[:, None].where(batch.history.amin(1, keepdim=True) >= floor[:, None], -torch.inf)
+        return batch._replace(floor=floor), target
+
+    def ahead(self, columns: Tensor, indices: Tensor) -> Tensor:
+        """[batch, horizon, columns] of a tensor [columns, rows], NaN where the target is cut off."""
+        if self.is_whole:
+            return self._slices(columns, self.gap, self.horizon, self._strided(indices))
+        rows, is_cut = self._rows_after(*self._origins(indices))
+        return _taken(columns, rows).masked_fill(is_cut[..., None], torch.nan)[:, self.gap :]
 
     def scored(self, values: Tensor) -> Tensor:
+        """The target columns of [batch, gap + horizon, channels], after the gap."""
+        return self.of_targets(values[:, self.gap :] if self.gap else values)
+
+    def of_targets(self, values: Tensor) -> Tensor:
         """The target columns of [batch, rows, channels]."""
         return values if self.tensors.targets is None else values.mT.index_select(1, self.tensors.targets).mT
 
     def compared(self, forecast: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-        """Forecast and truth on the target columns; both 1 where the truth is missing."""
+        """Forecast and truth as they are scored; both 1 where the truth is missing."""
         forecast, truth = self.scored(forecast), self.scored(target)
-        if not self.tensors.has_missing:
+        if not self.has_missing:
             return forecast, truth
         missing = truth.isnan()
         # Not 0, which a user's loss may divide by.
@@ -122,27 +146,105 @@ class Windows:
     def error(self, forecast: Tensor, target: Tensor) -> Tensor:
         return torch.sub(*self.compared(forecast, target))
 
-    @cached_property
-    def true_values(self) -> np.ndarray:
-        """[rows, targets] in original units: every row that some window forecasts."""
-        return self.data.original_targets(slice(self.origins.start, self.origins.stop + self.horizon - 1))
+    def scaler(self, indices: Tensor) -> Scaler:
+        """Of these windows' targets, [batch, 1, targets]."""
+        return self.data.target_scaler[self.locate(indices)[0].cpu().numpy(), None]
 
-    def by_window(self, by_row: np.ndarray) -> Tensor:
-        """From an array shaped like `true_values` to a view [windows, targets, horizon] on the device."""
-        by_column = torch.from_numpy(np.ascontiguousarray(by_row.T, np.float32)).to(self.device)
-        return by_column.unfold(1, self.horizon, 1).transpose(0, 1)
+    def original(self, indices: Tensor, values: Tensor) -> np.ndarray:
+        """[..., batch, horizon, targets] in the data's units. A value at the floor is exactly zero."""
+        result = self.scaler(indices).undo(values.cpu().numpy())
+        if self.tensors.floor is not None:
+            floor = self.of_targets(self.tensors.floor[self.locate(indices)[0], None])
+            result[(values == floor).cpu().numpy()] = 0.0
+        return result
 
-    def sum_by_step(self, by_row: np.ndarray) -> np.ndarray:
-        """From an array shaped like `true_values` to its sums over all windows, [horizon, targets]."""
-        return _sliding_sums(by_row, len(self))
+    def true_values(self, indices: Tensor) -> np.ndarray:
+        """[batch, horizon, targets] as the data holds them."""
+        panel = self.data.panel
+        rows, is_cut = (
+            part[:, self.gap :].cpu().numpy() for part in self._rows_after(*self._origins(indices))
+        )
+        return np.where(
+            is_cut[..., None], np.nan, panel.values[rows][..., panel.positions(self.data.targets)]
+        )
 
-    def sum_by_window(self, by_row: np.ndarray) -> np.ndarray:
-        return _sliding_sums(by_row.sum(axis=1), self.horizon)
+    def standardised_weights(self, indices: Tensor) -> Tensor | None:
+        """[batch, 1, targets]: 0 for series without a scale, as standardised errors mean nothing there."""
+        return None if self._has_scale is None else self._has_scale[self.locate(indices)[0], None]
 
     @cached_property
     def counts(self) -> np.ndarray:
-        """[horizon, targets]: how many true values exist."""
-        return self.sum_by_step(~np.isnan(self.true_values))
+        """[horizon, targets]: how many true values the standardised scores cover."""
+        counts = torch.zeros(self.horizon, len(self.data.targets), dtype=torch.long, device=self.device)
+        if not self.has_missing and self._has_scale is None:
+            return counts.cpu().numpy() + len(self)
+        for indices in self.batches():
+            is_observed, weights = (
+                ~self.ahead(self.tensors.sizes, indices).isnan(),
+                self.standardised_weights(indices),
+            )
+            counts += (is_observed if weights is None else is_observed & weights.bool()).sum(0)
+        return counts.cpu().numpy()
+
+    @cached_property
+    def _has_scale(self) -> Tensor | None:
+        is_flat = self.data.target_scaler.is_flat
+        is_scored = np.diff(self._bounds.cpu().numpy(), prepend=0) > 0
+        if not is_flat[is_scored].any() or is_flat[is_scored].all():
+            return None
+        return torch.tensor(~is_flat, dtype=torch.float32, device=self.device)
+
+    @cached_property
+    def _calendar(self) -> Tensor:
+        """A view [steps, features, lookback + gap + horizon] of the window at each origin."""
+        calendar, edges = self.tensors.calendar, (self.lookback, self.reach)
+        padded = F.pad(calendar, edges, "replicate") if len(calendar) else F.pad(calendar, edges)
+        return padded.unfold(1, sum(edges), 1).transpose(0, 1)
+
+    def _on_device(self, *arrays: np.ndarray) -> list[Tensor]:
+        return [torch.tensor(array, dtype=torch.long, device=self.device) for array in arrays]
+
+    def _strided(self, indices: Tensor) -> Tensor:
+        stride = self._every * self.origins.step
+        return indices if stride == 1 else indices * stride
+
+    def _slices(self, columns: Tensor, shift: int, length: int, indices: Tensor) -> Tensor:
+        """[batch, length, columns] from `shift` rows after the origins that are `indices` after the first."""
+        columns = columns[:, self.origins.start + shift :]
+        if _copies_views(indices.device):
+            return _taken(columns, indices[:, None] + torch.arange(length, device=indices.device))
+        return columns.unfold(1, length, 1).transpose(0, 1).index_select(0, indices).mT
+
+    def _origins(self, indices: Tensor) -> tuple[Tensor, Tensor]:
+        series, positions = self.locate(indices)
+        return series, self.origins.start + positions * self.origins.step
+
+    def _rows_before(self, series: Tensor, origins: Tensor) -> tuple[Tensor, Tensor]:
+        """[batch, lookback], and how many are padding. That repeats the first season, or the first row."""
+        seen, period = (origins - self._starts[series])[:, None], self.data.traits.period
+        rows = seen + torch.arange(-self.lookback, 0, device=self.device)
+        rows = rows.where(rows >= 0, rows % torch.where(seen >= period, period, 1))
+        return rows + self._offsets[series, None], (self.lookback - seen[:, 0]).clamp(min=0)
+
+    def _rows_after(self, series: Tensor, origins: Tensor) -> tuple[Tensor, Tensor]:
+        """[batch, gap + horizon], and which of them lie past the end. Those repeat the last row."""
+        steps, stops = (
+            origins[:, None] + torch.arange(self.reach, device=self.device),
+            self._stops[series, None],
+        )
+        return steps.minimum(stops - 1) + (self._offsets[series] - self._starts[series])[
+            :, None
+        ], steps >= stops
+
+
+def _taken(columns: Tensor, rows: Tensor) -> Tensor:
+    """From [columns, rows] and the rows of each window [batch, length] to [batch, length, columns]."""
+    return columns[:, rows].permute(1, 2, 0)
+
+
+def _copies_views(device: torch.device) -> bool:
+    """Whether selecting from a strided view first makes all of it dense: every window, for each batch."""
+    return device.type == "mps"
 
 
 @dataclass
@@ -152,31 +254,23 @@ class ScoredOnly:
     windows: Windows
 
     def __iter__(self) -> Iterator[tuple[Batch, Tensor]]:
-        scored = self.windows.tensors.targets
         for batch, target in self.windows:
-            if scored is not None:
-                target = torch.full_like(target, torch.nan).index_copy(2, scored, target[..., scored])
-            yield batch, target
+            yield batch, self._masked(target)
 
     def rows(self) -> tuple[Batch, Tensor] | None:
-        """Every row that the windows touch as one long window, and its truth."""
+        """Consecutive, whole windows as one long one, with the truth of the same rows."""
         windows, tensors, origins = self.windows, self.windows.tensors, self.windows.origins
-        if origins.step != 1:
+        if not windows.is_whole or origins.step > 1 or len(windows) < len(origins):
             return None
-        rows = slice(origins.start - windows.lookback, origins.stop + windows.horizon - 1)
+        rows = slice(origins[0] - windows.lookback, origins[-1] + windows.reach)
         history, features, truth = (
-            p[:, rows].T[None] for p in (tensors.inputs, tensors.features, tensors.truth)
+            part[:, rows].T[None] for part in (tensors.inputs, tensors.features, tensors.truth)
         )
-        if tensors.targets is not None:
-            truth = torch.full_like(truth, torch.nan).index_copy(2, tensors.targets, windows.scored(truth))
-        return Batch(history, features, features[:, :0], tensors.ordinals[rows][-1:] + 1), truth
+        floor = None if tensors.floor is None else tensors.floor[:, None]
+        origin = tensors.ordinals[rows.start, None] + history.shape[1]
+        return Batch(history, features, features[:, :0], origin, floor), self._masked(truth)
 
-
-def _filled(values: np.ndarray) -> np.ndarray:
-    """[columns, rows]. Before a column's first value, its inputs are the training mean."""
-    return np.nan_to_num(fill_from_past(values.T).T)
-
-
-def _sliding_sums(values: np.ndarray, length: int) -> np.ndarray:
-    running = np.cumulative_sum(values, axis=0, include_initial=True)
-    return running[length:] - running[:-length]
+    def _masked(self, target: Tensor) -> Tensor:
+        if (scored := self.windows.tensors.targets) is None:
+            return target
+        return torch.full_like(target, torch.nan).index_copy(2, scored, target[..., scored])

@@ -1,6 +1,6 @@
 """Where a model's error lies, beside a reference forecast on the same windows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,61 +8,75 @@ import torch
 from torch import Tensor
 
 from tsbench.attention.contract import recording
+from tsbench.core.batch import Batch
 from tsbench.core.diagnosis import Breakdown, Example
 from tsbench.data.windows import Windows
-from tsbench.evaluation.metrics import Model
+from tsbench.evaluation.intervals import quantiles
+from tsbench.evaluation.metrics import Forecasts, Model, evaluate
 from tsbench.layers.wavelet import WaveletTransform
 from tsbench.models.pipeline import Pipeline
+from tsbench.models.spread import Spread
 
 _MAX_SCALES = 5
 _ROWS_AT_ONCE = 250_000
 
 
 @torch.inference_mode()
-def break_down(model: Model, windows: Windows) -> Breakdown:
+def break_down(forecasts: Forecasts, windows: Windows) -> Breakdown:
     levels = min(_MAX_SCALES, (windows.horizon - 1).bit_length())
     haar = WaveletTransform.of_forecast(windows.horizon, "haar", levels).to(windows.device)
-    counts, by_window = windows.counts, list[float]()
-    by_cell, by_band = np.zeros(counts.shape), np.zeros(levels + 1)
-    for batch, target in windows:
-        error = windows.error(model(batch), target)
-        by_cell += error.square().sum(0).cpu().numpy()
-        by_window += error.square().sum((1, 2)).tolist()
-        by_band += [band.square().sum().item() for band in haar(error.mT)]
+    by_band, by_window = np.zeros(levels + 1), list[float]()
+
+    def watched(indices: Tensor, batch: Batch) -> Tensor:
+        forecast = forecasts(indices, batch)
+        if len(by_window) < len(windows):  # the examples come after the pass
+            error = windows.scored(forecast) - windows.ahead(windows.tensors.truth, indices)[..., positions]
+            by_window.extend(error.square().nanmean((1, 2)).tolist())
+            weights = windows.standardised_weights(indices)
+            error = error.nan_to_num() if weights is None else error.nan_to_num() * weights
+            by_band[:] += [band.square().sum().item() for band in haar(error.mT)]
+        return forecast
+
+    positions = windows.data.target_positions
+    evaluation = evaluate(watched, windows)
     scales = [f"over {2**levels} steps", *(f"{2**j} steps" for j in range(levels, 0, -1))]
-    with np.errstate(invalid="ignore"):  # NaN where nothing was observed
-        return Breakdown(
-            mse=by_cell.sum() / counts.sum(),
-            by_window=np.array(by_window) / windows.sum_by_window(~np.isnan(windows.true_values)),
-            by_step=by_cell.sum(1) / counts.sum(1),
-            by_column=dict(zip(windows.data.targets, by_cell.sum(0) / counts.sum(0), strict=True)),
-            # The transform is orthogonal, so these add up to the MSE.
-            by_scale=dict(zip(scales, by_band / counts.sum(), strict=True)),
-        )
+    names = windows.data.panel.names_in_block(windows.data.targets)
+    return Breakdown(
+        mse=evaluation.scores.mse,
+        by_window=np.array(by_window),
+        by_step=evaluation.arrays["step_mse"],
+        by_column=dict(zip(names, evaluation.arrays["channel_mse"], strict=True)),
+        # The transform is orthogonal, so these add up to the MSE.
+        by_scale=dict(zip(scales, by_band / windows.counts.sum(), strict=True)),
+    )
 
 
 @torch.inference_mode()
-def example(model: Pipeline, reference: Model, windows: Windows, index: int, column: str) -> Example:
-    data = windows.data
-    batch, target = windows.gather(torch.tensor([index], device=windows.device))
+def example(
+    model: Pipeline, forecasts: Forecasts, reference: Model, windows: Windows, index: int, target: int
+) -> Example:
+    """`target` is a position among the targets. `model` shows its attention."""
+    data, indices = windows.data, torch.tensor([index], device=windows.device)
+    batch, truth = windows.gather(indices)
     with recording(model) as layers:
-        forecast = model(batch)
-    position = data.channels.index(column)
+        model(batch)
 
     def original(values: Tensor) -> np.ndarray:
-        return data.scaler.select([position]).undo(values[0, :, position].cpu().numpy())
+        return windows.scaler(indices).undo(values.cpu().numpy())[0, :, target]
 
     def of_column(tensor: Tensor) -> np.ndarray:
         """Where channels were folded into the batch, there is one entry for each."""
-        return tensor[position if len(tensor) == len(data.channels) else 0].float().cpu().numpy()
+        position = data.target_positions[target] if len(tensor) == len(data.channels) else 0
+        return tensor[position].float().cpu().numpy()
 
+    position = int(windows.locate(indices)[1])
     return Example(
         index=index,
-        origin=str(_labels(windows)[windows.origins[index]]),
-        history=original(batch.history),
-        truth=original(target),
-        forecast=original(forecast),
-        reference=original(reference(batch)),
+        origin=str(_labels(windows)[windows.origins[position] + windows.gap]),
+        history=original(windows.of_targets(batch.history)),
+        truth=original(windows.scored(truth)),
+        forecast=original(windows.scored(forecasts(indices, batch))),
+        reference=original(windows.scored(reference(batch))),
         layers={
             name.removeprefix("model.").replace(".layers", ""): {k: of_column(t) for k, t in found.items()}
             for name, found in layers.items()
@@ -70,30 +84,38 @@ def example(model: Pipeline, reference: Model, windows: Windows, index: int, col
     )
 
 
-def labelled_forecasts(model: Model, windows: Windows) -> Iterator[pd.DataFrame]:
+def labelled_forecasts(
+    forecasts: Forecasts, windows: Windows, spread: Spread | None = None, levels: Sequence[float] = ()
+) -> Iterator[pd.DataFrame]:
     """Every forecast in original units, a piece at a time. The truth is the file's own value."""
     data, labels = windows.data, _labels(windows)
-    horizon, columns = windows.horizon, len(data.targets)
-    indices = torch.arange(len(windows), device=windows.device)
-    for part in indices.split(max(1, min(windows.batch_size, _ROWS_AT_ONCE // (horizon * columns)))):
+    names, columns = pd.Index(data.panel.names_in_block(data.targets)), len(data.targets)
+    size = max(1, min(windows.batch_size, _ROWS_AT_ONCE // (windows.horizon * columns)))
+    for indices in torch.arange(len(windows), device=windows.device).split(size):
         with torch.inference_mode():
-            forecast = windows.scored(model(windows.gather(part)[0])).cpu().numpy()
-        window, step, column = (axis.ravel() for axis in np.indices(forecast.shape))
-        window = window + int(part[0])
-        origin = windows.origins.start + window
+            batch = windows.gather(indices)[0]
+            forecast = forecasts(indices, batch)
+            values = {"forecast": windows.scored(forecast)}
+            if spread is not None and levels:
+                found = quantiles(spread, windows, batch, forecast, levels)
+                values |= {f"q{level:g}": each for level, each in zip(levels, found, strict=True)}
+        window, step, column = (axis.ravel() for axis in np.indices(values["forecast"].shape))
+        series, positions = (part.cpu().numpy()[window] for part in windows.locate(indices))
+        origin = windows.origins.start + positions * windows.origins.step
+        in_data = origin + windows.gap + step < len(labels)
         yield pd.DataFrame(
             {
                 "origin": labels[origin - 1],
-                "time": labels[origin + step],
+                "time": labels.take(origin + windows.gap + step, mode="clip"),
                 "step": step + 1,
-                "column": pd.Categorical.from_codes(column, pd.Index(data.targets)),
-                "truth": windows.true_values[window + step, column],
-                "forecast": data.target_scaler.undo(forecast).ravel(),
+                "column": pd.Categorical.from_codes(series * columns + column, names),
+                "truth": windows.true_values(indices).ravel(),
+                **{name: windows.original(indices, each).ravel() for name, each in values.items()},
             }
-        )
+        )[in_data]
 
 
 def _labels(windows: Windows) -> np.ndarray:
-    """Each row's time as text, made once because formatting dates is slow."""
+    """Each step's time as text, made once because formatting dates is slow."""
     data = windows.data
     return data.ordinals() if data.panel.times is None else data.panel.times.astype(str).to_numpy()

@@ -1,23 +1,88 @@
-"""Split-conformal prediction intervals, calibrated for each step and column."""
+"""Prediction intervals: their coverage, and split-conformal ones of one width a step and column."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from tsbench.core.batch import Batch
+from tsbench.core.result import IntervalScore
 from tsbench.data.windows import Windows
+from tsbench.models.spread import Spread
+
+# Half-widths [levels, targets, horizon] on the standardised scale, or widths that follow the window.
+Intervals = Tensor | Spread
 
 LEVELS = (80, 90, 95)
 _MAX_KEPT_ERRORS = 2**23
 _MIN_KEPT_WINDOWS = 128
 
 
-class Calibration:
+def bounds_of(level: int) -> tuple[float, float]:
+    """The quantiles that enclose `level` per cent."""
+    return (100 - level) / 200, (100 + level) / 200
+
+
+def bounds(intervals: Intervals, windows: Windows, batch: Batch, forecast: Tensor, level: int) -> Tensor:
+    """[2, batch, horizon, targets] around a forecast of all channels; NaN where there is no calibration."""
+    if isinstance(intervals, Spread):
+        return quantiles(intervals, windows, batch, forecast, bounds_of(level))
+    point, half_width = windows.scored(forecast), intervals[LEVELS.index(level)].T.to(forecast.device)
+    return torch.stack([point - half_width, point + half_width])
+
+
+def quantiles(
+    spread: Spread, windows: Windows, batch: Batch, forecast: Tensor, levels: Sequence[float]
+) -> Tensor:
+    """[levels, batch, horizon, targets]"""
+    return torch.stack([windows.scored(each) for each in spread(batch, forecast, levels)])
+
+
+class Coverage:
+    """How often intervals hold the truth, and how wide they are. Very many values are sampled by batch."""
+
+    def __init__(self, intervals: Intervals, windows: Windows) -> None:
+        self.intervals, self.windows, self.batches = intervals, windows, 0
+        values = len(windows) * windows.horizon * len(windows.data.targets)
+        self.stride = math.ceil(values / _MAX_KEPT_ERRORS) if isinstance(intervals, Spread) else 1
+        home = torch.device("cpu") if windows.device.type == "mps" else windows.device  # MPS has no float64
+        self.totals = torch.zeros(len(LEVELS), 3, dtype=torch.float64, device=home)  # hits, widths, values
+
+    def add(self, batch: Batch, forecast: Tensor, truth: Tensor) -> None:
+        self.batches += 1
+        if (self.batches - 1) % self.stride:
+            return
+        if isinstance(self.intervals, Spread):
+            levels = [each for level in LEVELS for each in bounds_of(level)]
+            low, high = (
+                quantiles(self.intervals, self.windows, batch, forecast, levels)
+                .unflatten(0, (-1, 2))
+                .unbind(1)
+            )
+            hits, widths = ((low <= truth) & (truth <= high)).sum((1, 2, 3)), high - low
+            counts = (~truth.isnan()).float()
+        else:
+            absolute = (self.windows.scored(forecast) - truth).abs_().mT  # [batch, targets, horizon]
+            widths, counts = 2 * self.intervals.to(truth.device), (~absolute.isnan()).sum(0)
+            hits = torch.stack([(absolute <= width / 2).count_nonzero() for width in widths])
+        parts = hits, (widths * counts).flatten(1).nansum(1), (widths.isfinite() * counts).flatten(1).sum(1)
+        self.totals += torch.stack([part.to(self.totals) for part in parts], dim=1)
+
+    def scores(self) -> dict[str, IntervalScore]:
+        return {
+            str(level): IntervalScore(coverage=hits / count, width=widths / count)
+            for level, (hits, widths, count) in zip(LEVELS, self.totals.tolist(), strict=True)
+            if count
+        }
+
+
+class KeptErrors:
     """Keeps absolute errors: of every window, or on large data of evenly spaced ones."""
 
     def __init__(self, windows: Windows) -> None:
-        horizon, targets = windows.counts.shape
+        horizon, targets = windows.horizon, len(windows.data.targets)
         self.stride = math.ceil(
             len(windows) / max(_MIN_KEPT_WINDOWS, _MAX_KEPT_ERRORS // (horizon * targets))
         )

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -56,32 +57,28 @@ class OwnSums:
     """One metric's part of a pass over a split. Its value does not depend on the batch size."""
 
     def __init__(self, own: OwnMetric, windows: Windows) -> None:
-        self.own, self.windows, self.scaler = own, windows, windows.data.target_scaler
-        truth = self.scaler.apply(windows.true_values) if own.metric.standardised else windows.true_values
-        self.truth = torch.tensor(truth).unfold(0, windows.horizon, 1).mT  # a view; NaN where missing
-        by_value = own.is_by_value((len(windows), windows.horizon, truth.shape[1]))
-        self.forecasts = None if by_value else torch.empty(self.truth.shape, dtype=torch.float64)
-        self.total = 0.0
+        self.own, self.windows, self.total, self.count = own, windows, 0.0, 0
+        shape = len(windows), windows.horizon, len(windows.data.targets)
+        # The forecasts and the truth of the whole split.
+        self.whole = None if own.is_by_value(shape) else torch.empty(2, *shape, dtype=torch.float64)
 
-    def add(self, rows: slice, forecast: Tensor) -> None:
-        """`forecast` is [batch, horizon, channels], standardised."""
-        forecast = self.windows.scored(forecast).cpu().double()
-        if not self.own.metric.standardised:
-            forecast = torch.from_numpy(self.scaler.undo(forecast.numpy()))
-        if self.forecasts is not None:
-            self.forecasts[rows] = forecast
+    def add(self, indices: Tensor, forecast: Tensor) -> None:
+        """`forecast` is [batch, gap + horizon, channels], standardised."""
+        point, truth = self.windows.scored(forecast).cpu().double().numpy(), self.windows.true_values(indices)
+        scaler = self.windows.scaler(indices)
+        pair = (point, scaler.apply(truth)) if self.own.metric.standardised else (scaler.undo(point), truth)
+        both = torch.from_numpy(np.stack(pair))
+        if self.whole is not None:
+            self.whole[:, indices.cpu()] = both
         else:
-            truth = self.truth[rows]
-            self.total += self._call(forecast, truth).masked_fill(truth.isnan(), 0.0).sum().item()
+            self.total += self._call(*both).masked_fill(both[1].isnan(), 0.0).sum().item()
+            self.count += int((~both[1].isnan()).sum())
 
     def score(self) -> OwnScore:
         metric = self.own.metric
-        if self.forecasts is None:
-            value = self.total / int(self.windows.counts.sum())
-        else:
-            value = self._call(self.forecasts, self.truth).item()
+        value = self.total / self.count if self.whole is None else self._call(*self.whole).item()
         if not math.isfinite(value):
-            gaps = self.forecasts is not None and self.windows.tensors.has_missing
+            gaps = self.whole is not None and self.windows.has_missing
             advice = " Missing true values are NaN: use nanmean, or leave out the mean." if gaps else ""
             say(f"  The metric {metric.name} is {value}, so no value is stored for it.{advice}")
         return OwnScore(

@@ -18,6 +18,7 @@ from tsbench.layers.transforms import TRANSFORMS
 from tsbench.models.contract import Examples, Forecaster, Shape
 from tsbench.models.covariates import Effect
 from tsbench.models.examples import consecutive_rows, windows_of
+from tsbench.models.spread import Spread
 
 
 class Pipeline(nn.Module):
@@ -44,7 +45,7 @@ class Pipeline(nn.Module):
         layers = _destationary_layers(model)
         self.projectors = Projectors(shape.lookback, shape.channels, layers) if layers else None
         self.factors = Factors()
-        self.spread: nn.Module | None = None  # gives quantiles around the point forecast
+        self.spread: Spread | None = None  # gives quantiles around the point forecast
         for layer in layers:
             layer.current = self.factors
 
@@ -79,9 +80,8 @@ class Pipeline(nn.Module):
         return Forecast(point, loss_terms)
 
     def fit_profile(self, values: Tensor, ordinals: Tensor, floor: Tensor | None = None) -> None:
-        """From training rows [channels, rows], NaN where missing, and each channel's floor."""
+        """From training rows [channels, rows], NaN where missing, and their floor, which broadcasts."""
         if self.profile is not None:
-            floor = None if floor is None else floor.reshape(-1, 1)
             self.profile.fit(self.transform.apply(values, floor), ordinals)
 
     def fit(self, train: Examples, val: Examples) -> None:

@@ -10,7 +10,7 @@ from tsbench.reporting.numbers import distinct
 
 _OF_DATA = ("dataset", "borders", "targets", "fingerprint", "zone", "scale", "step", "period")
 # These say what is scored. Tasks that are equal in them differ in their inputs alone.
-FIELDS = ("label", "features", "lookback", "horizon", *_OF_DATA, *HANDICAPS)
+FIELDS = ("label", "features", "lookback", "horizon", "backtest", *_OF_DATA, *HANDICAPS)
 
 
 def values_of(task: Task, fields: Collection[str]) -> tuple[Any, ...]:
@@ -23,6 +23,8 @@ def fields_set_by(setting: str) -> tuple[str, ...]:
         return (setting,)
     if (name := setting.removeprefix("dataset.")) in HANDICAPS:
         return (name,)
+    if setting.startswith("backtest."):
+        return ("backtest", "borders")
     if setting == "features":
         return ("features", "targets", "fingerprint")
     return ("label", *_OF_DATA) if setting.partition(".")[0] == "dataset" else ()
@@ -56,12 +58,13 @@ def _in_words(task: Task, fields: Collection[str], others: Collection[Task], bri
     names = [name for name in ("label", "features") if name in fields]
     namesakes = [other for other in others if values_of(other, names) == values_of(task, names)]
     said = differing(others) - set(_OF_DATA) if briefly else set(FIELDS) - set(_OF_DATA)
-    said |= differing(namesakes) | (set() if has_usual_split(task) else {"borders"})
+    said |= differing(namesakes) | (set() if task.backtest or has_usual_split(task) else {"borders"})
     words = {
         "label": task.label,
         "features": f"features {task.features}",
         "lookback": f"lookback {task.lookback}",
         "horizon": f"horizon {task.horizon}",
+        "backtest": task.backtest,
         "train_fraction": task.train_fraction < 1
         and f"trained on {100 * task.train_fraction:g}% of the rows",
         "noise": task.noise and f"input noise {task.noise:g}",

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -11,29 +12,41 @@ from tsbench.attention.contract import AttentionFactory, Mechanism
 from tsbench.config.checks import parameters_of
 from tsbench.config.schema import Component, RunConfig
 from tsbench.core.metrics import Metric
-from tsbench.core.spec import model_name
+from tsbench.core.spec import AUTO, model_name
 from tsbench.data.prepared import PreparedData
 from tsbench.errors import UserError
 from tsbench.evaluation.own_metrics import OwnMetric
 from tsbench.models.contract import Shape, random_batch
 from tsbench.models.covariates import Effect
 from tsbench.models.pipeline import Pipeline
+from tsbench.models.spread import Spread
 from tsbench.runs.components import create, create_function, load
 
 
 def shape_of(config: RunConfig, data: PreparedData) -> Shape:
-    channels, period = len(data.channels), data.panel.step.period
-    targets = () if len(data.targets) == channels else tuple(data.target_positions)
-    calendar = data.calendar_unit(data.options.calendar)
-    return Shape(config.lookback, config.horizon, channels, data.feature_count, period, targets, calendar)
+    """To a model, a backtest's gap is a part of the horizon."""
+    channels = len(data.channels)
+    return Shape(
+        config.lookback,
+        data.splits.backtest.gap + config.horizon,
+        channels,
+        features=data.calendar.shape[1] + data.known_count,
+        period=data.traits.period,
+        targets=() if len(data.targets) == channels else tuple(data.target_positions),
+        calendar=data.calendar_unit(data.options.calendar),
+        seasons=data.traits.seasons,
+        known=bool(data.options.holidays) + data.known_count,
+    )
 
 
 def build_model(config: RunConfig, shape: Shape, device: torch.device | str = "cpu") -> Pipeline:
     """Seeds torch with the config's seed first."""
-    members = [build_model(member, shape, device) for member in config.members]
+    members = [
+        build_model(member, replace(shape, lookback=member.lookback), device) for member in config.members
+    ]
     torch.manual_seed(config.seed)
     offered: dict[str, Any] = {"shape": shape, "seed": config.seed, "device": torch.device(device)}
-    if config.members_setting:
+    if config.members_setting or config.searches:
         offered["members"] = members
     if config.attention is not None:
         cross = _mechanism(config.cross_attention) if config.cross_attention else None
@@ -45,7 +58,7 @@ def build_model(config: RunConfig, shape: Shape, device: torch.device | str = "c
         )
     model = create(config.model, **offered)
     norm = create(config.norm, channels=shape.channels) if config.norm.target else None
-    period = shape.period if config.profile is True else int(config.profile)
+    period = shape.period if config.profile is True or config.profile == AUTO else int(config.profile)
     has_effect = config.covariates and shape.features > 0 and config.declarations.get("model._trained_", True)
     effect = Effect(shape, config.seed) if has_effect else None
     name = model_name(config.settings)
@@ -54,6 +67,8 @@ def build_model(config: RunConfig, shape: Shape, device: torch.device | str = "c
         with torch.no_grad():
             pipeline.eval()(random_batch(shape, 2, device))
         pipeline.train()
+    if config.quantiles and any(parameter.requires_grad for parameter in model.parameters()):
+        pipeline.spread = Spread(shape, config.quantiles).to(device)
     return pipeline
 
 

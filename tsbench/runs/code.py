@@ -23,7 +23,7 @@ from tsbench.core.spec import RELEASED_CODE, Code, Settings, digest, released_co
 from tsbench.fork.imports import forget_edited
 from tsbench.fork.model_file import ModelFile
 
-_TRAINING = "tsbench.runs.fit"
+_TRAINING = {"tsbench.runs.choose", "tsbench.runs.search"}
 # What these do to a run shows in its settings or in its data's fingerprint, or is nothing.
 _LEFT_OUT = re.compile(
     r"tsbench(\.(api|cli|commands|conf|config|errors|files|process|progress|reporting"
@@ -44,7 +44,7 @@ class Fingerprints:
 
     def of(self, parts: Iterable[Component]) -> Code:
         """Each part's target, and all that the parts or training import, less installed libraries."""
-        targets, roots, files, options = {}, {_TRAINING}, set[str](), dict[str, Any]()
+        targets, roots, files, options = {}, set(_TRAINING), set[str](), dict[str, Any]()
         for part in parts:
             targets[f"{part.group}={part.name}"] = part.definition
             roots.update(*map(with_parents, [part.target or "", *targets_in(part.options)]))

@@ -1,5 +1,6 @@
 """From a config to its data."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,31 +8,29 @@ import pandas as pd
 
 from tsbench.config.schema import RunConfig
 from tsbench.core.panel import Panel
+from tsbench.core.spec import AUTO, model_name
 from tsbench.data.prepared import PreparedData
 from tsbench.errors import UserError
 from tsbench.progress import say
 from tsbench.runs.code import Fingerprints
-from tsbench.runs.components import create
+from tsbench.runs.components import create, load
 
 Frame = pd.DataFrame | pd.Series
 
 
 def read_panel(config: RunConfig, frame: Frame | None = None) -> Panel:
-    return _read_panel(config, frame).block()
-
-
-def _read_panel(config: RunConfig, frame: Frame | None) -> Panel:
     """`frame` stands in for the file, and is read with the same options."""
-    dataset = config.dataset
+    dataset, data = config.dataset, config.data
+    asked = {"used": data.named_columns, "known": replace(data, target=None).named_columns}
     if frame is not None:
-        options = dict(dataset.options)
+        options = dataset.options | asked
         return _as_panel(frame, "data=", label=options.pop("path"), **options)
     if not str(dataset.target).startswith("tsbench."):
         Fingerprints().of([dataset])  # so that a file edited since this process imported it is imported again
-    loaded = create(dataset, data_dir=Path(config.data_dir).expanduser())
+    loaded = create(dataset, data_dir=Path(config.data_dir).expanduser(), **asked)
     if isinstance(loaded, Panel):
         return loaded
-    return _as_panel(loaded, f"What {dataset.target} returns", label=dataset.name)
+    return _as_panel(loaded, f"What {dataset.target} returns", label=dataset.name, **asked)
 
 
 def _as_panel(data: object, origin: str, **options: Any) -> Panel:
@@ -53,15 +52,46 @@ class Datasets:
         self._prepared: dict[str, PreparedData] = {}
 
     def panel(self, config: RunConfig) -> Panel:
-        key = repr((config.dataset, config.data_dir))
+        key = repr((config.dataset, config.data_dir, config.data.target, config.data.known))
         if key not in self._panels:
             self._panels[key] = read_panel(config, self._frame)
             for note in self._panels[key].notes:
                 say(note)
         return self._panels[key]
 
-    def prepared(self, config: RunConfig) -> PreparedData:
-        key = repr((config.dataset, config.data_dir, config.data, config.features))
+    def prepared(self, config: RunConfig) -> tuple[RunConfig, PreparedData]:
+        """With the config's lookback filled in, where that follows from the data."""
+        asked, options, backtest = config.all_settings["lookback"], config.data, config.backtest
+        may_pad = asked in (None, AUTO) and not options.benchmark
+        horizon = 1 if backtest.origins is None else config.horizon
+        key = repr((config.dataset, config.data_dir, options, config.features, backtest, horizon, may_pad))
         if key not in self._prepared:
-            self._prepared[key] = PreparedData.of(self.panel(config), config.data, config.features)
-        return self._prepared[key]
+            panel = self.panel(config)
+            _check_local_days(config, panel)
+            self._prepared[key] = PreparedData.of(panel, options, config.features, backtest, horizon, may_pad)
+        data = self._prepared[key]
+        if data.panel.series and getattr(load(config.model), "mixes_channels", True):
+            if f"{key} side by side" not in self._prepared:
+                self._prepared[f"{key} side by side"] = data.side_by_side(model_name(config.settings))
+            data = self._prepared[f"{key} side by side"]
+        return _with_lookback(config, self._prepared[key]), data
+
+
+def _with_lookback(config: RunConfig, data: PreparedData) -> RunConfig:
+    """For lookback=auto, which is also model=auto's default, that is the longest that may be chosen."""
+    if config.lookback:
+        return config
+    rows, reach = data.typical_rows, config.backtest.gap + config.horizon
+    if config.all_settings["lookback"] is None and not config.searches:
+        return config.with_values(lookback=data.traits.lookback(reach, rows))
+    longest = data.traits.longest_lookback(reach, rows if data.splits.padded else (rows - reach) // 4)
+    return replace(config.with_values(lookback=AUTO), lookback=longest)
+
+
+def _check_local_days(config: RunConfig, panel: Panel) -> None:
+    is_utc_by_default = panel.zone == "UTC" and not config.dataset.options.get("timezone")
+    if config.data.holidays and is_utc_by_default and panel.step.is_sub_daily:
+        raise UserError(
+            f"The times of {panel.label} are in UTC, and holidays are local days. "
+            "Name the zone, as in dataset.timezone=Australia/Melbourne; UTC is one too."
+        )

@@ -29,7 +29,9 @@ class Estimate(NamedTuple):
 def estimate(config: RunConfig, data: PreparedData | None) -> Estimate:
     """A benchmark needs no `data`: its size is known without its file."""
     keep_freed_memory()
-    shape, (train, val, _) = (shape_of(config, data), data.borders) if data else _benchmark_size(config)
+    shape, (train, val, _) = (
+        (shape_of(config, data), data.splits.borders) if data else _benchmark_size(config)
+    )
     hardware, trainer = Hardware.choose(config.trainer.device, config.trainer.precision), config.trainer
     model = build_model(config, shape, hardware.device)
     if not any(parameter.requires_grad for parameter in model.parameters()):
@@ -45,6 +47,7 @@ def estimate(config: RunConfig, data: PreparedData | None) -> Estimate:
 
     per_window = extrapolate(step, trainer.batch_size) / trainer.batch_size
     training = max(1, train - config.lookback - config.horizon + 1)
+    training = trainer.batch_size * trainer.epoch_steps if trainer.epoch_steps else training
     epochs = float(trainer.max_epochs)
     if trainer.max_steps is not None:
         epochs = min(epochs, trainer.max_steps * trainer.batch_size * trainer.accumulate / training)

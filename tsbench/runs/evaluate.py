@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tsbench.config.resolve import resolve, restore
 from tsbench.config.schema import RunConfig
-from tsbench.core.result import Result
+from tsbench.core.result import FINAL, MODEL, Result
 from tsbench.core.spec import Settings
 from tsbench.data.prepared import PreparedData
 from tsbench.errors import UserError
@@ -16,7 +16,10 @@ from tsbench.runs.spec import PlannedRun
 from tsbench.runs.weights import SavedModel
 
 # A model's inputs must stay as they were, so other data takes these from the run.
-_CARRIED_OVER = ("features", "dataset.target", "dataset.known", "dataset.holidays", "dataset.calendar")
+_CARRIED_OVER = {"features", "lookback", "horizon"}
+_CARRIED_OVER |= {
+    f"dataset.{name}" for name in ("target", "known", "holidays", "calendar", "season", "benchmark")
+}
 _CORRUPTION = ("dataset.noise", "dataset.mask", "dataset.noise_seed")
 
 
@@ -36,26 +39,26 @@ def evaluation(source: Run, overrides: Settings, planner: Planner) -> PlannedRun
         trained_on = stored.trained_on or _describe(stored)
     origin = {"weights_of": source.folder.resolve().name, "parent": stored.parent, "tuned": stored.tuned}
     run = planner.run(config, data, source.folder, trained_on=trained_on, **origin)
-    if run.spec.task == stored.task:  # the run itself, which may gain a test score or a metric
-        return replace(run, folder=source.folder)
+    if replace(run.spec.task, lookback=0, folds=()) == replace(stored.task, lookback=0, folds=()):
+        return replace(run, folder=source.folder)  # the run itself, which may gain a test score or a metric
     if not run.was_finished:  # weights that do not fit are refused before any run starts
         load_borrowed(run, Learner(replace(config, trainer=replace(config.trainer, device="cpu")), data))
     return run
 
 
-def load_borrowed(run: PlannedRun, learner: Learner) -> Result:
-    """Returns the record of the run that the weights come from."""
+def load_borrowed(run: PlannedRun, learner: Learner) -> tuple[Result, SavedModel]:
+    """The scored weights of another run or, for an update, those that it forecasts with."""
     assert run.source is not None
-    source = read_record(run.source, Result)
-    saved = SavedModel.read(run.source, source.task)
+    source, is_update = read_record(run.source, Result), not run.spec.weights_of
+    saved = SavedModel.read(run.source, source.task, FINAL if is_update and source.refitted else MODEL)
     try:
-        if _is_own_data(run.data, source):
+        if is_update or _is_own_data(run.data, source):
             saved.load_into(learner.model)
         else:
             saved.transfer_to(learner)
     except UserError as error:
         raise UserError(f"{source}: {error}") from error
-    return source
+    return source, saved
 
 
 def _keeps_the_data(key: str) -> bool:
@@ -64,14 +67,9 @@ def _keeps_the_data(key: str) -> bool:
 
 def _is_own_data(data: PreparedData, stored: Result) -> bool:
     task = stored.task
-    found = (
-        data.panel.fingerprint,
-        data.panel.zone,
-        data.borders,
-        (*data.channels, *data.known),
-        data.targets,
-    )
-    return found == (task.fingerprint, task.zone, task.borders, task.columns, list(task.targets))
+    targets = data.panel.names_in_block(data.targets)
+    found = data.fingerprint, data.panel.zone, data.splits.borders, tuple(data.roles.columns), targets
+    return found == (task.fingerprint, task.zone, task.borders, task.columns, task.targets)
 
 
 def _on_own_data(source: Run, config: RunConfig, planner: Planner) -> tuple[RunConfig, PreparedData]:
@@ -93,9 +91,11 @@ def _on_other_data(
             f"{key} says how to read other data; name that with dataset=NAME or dataset.path=FILE."
         )
     settings = own_config.all_settings
-    wanted = {key: settings[key] for key in _CARRIED_OVER} | overrides
-    target = resolve(source.tree, wanted)
-    data, calendar = planner.datasets.prepared(target), own_config.data.calendar
+    wanted = {
+        key: value for key, value in settings.items() if key in _CARRIED_OVER or key.startswith("backtest.")
+    }
+    target = replace(resolve(source.tree, wanted | overrides), model=own_config.model)
+    data, calendar = planner.datasets.prepared(target)[1], own_config.data.calendar
     settings = {key: value for key, value in settings.items() if key.partition(".")[0] != "dataset"}
     settings |= {
         key: value for key, value in target.all_settings.items() if key.partition(".")[0] == "dataset"
@@ -108,12 +108,12 @@ def _on_other_data(
 
 def _in_order(data: PreparedData, columns: tuple[str, ...]) -> PreparedData:
     """Columns of the same names meet the weights that learned from them."""
-    names = [*data.channels, *data.known]
+    names = data.roles.columns
     if set(names) != set(columns) or set(data.channels) != set(columns[: len(data.channels)]):
         return data
     channels, known = list(columns[: len(data.channels)]), list(columns[len(data.channels) :])
-    scaler = data.scaler.select([names.index(name) for name in columns])
-    return replace(data, channels=channels, known=known, scaler=scaler)
+    scaler = data.scaler[:, [names.index(name) for name in columns]]
+    return replace(data, roles=replace(data.roles, channels=channels, known=known), scaler=scaler)
 
 
 def _describe(stored: Result) -> str:

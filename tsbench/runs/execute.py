@@ -3,6 +3,7 @@
 import io
 import os
 import statistics
+import time
 import traceback
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +11,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from tsbench import __version__, process
+from tsbench.config.search import config_file
 from tsbench.core.result import (
     CHECKPOINT,
+    CHOICES,
     FAILURE,
+    FINAL,
     FORMAT,
     MODEL,
     RESULT,
@@ -26,22 +31,28 @@ from tsbench.core.result import (
     Scores,
 )
 from tsbench.core.snapshot import is_installed
-from tsbench.core.spec import RunSpec
+from tsbench.core.spec import MEMBERS, RunSpec
 from tsbench.errors import UserError
+from tsbench.evaluation.intervals import Intervals
 from tsbench.evaluation.metrics import Evaluation
 from tsbench.files import is_intact
 from tsbench.progress import Heartbeat, say
 from tsbench.runs import format1
+from tsbench.runs.choose import choose, settled
 from tsbench.runs.cost import flops, inference_ms
 from tsbench.runs.evaluate import load_borrowed
 from tsbench.runs.fit import Learner
 from tsbench.runs.records import read_record, write_record
+from tsbench.runs.refit import refitted, tested_forecasts
+from tsbench.runs.search import Search
 from tsbench.runs.spec import OUT_OF_MEMORY, PlannedRun
 from tsbench.runs.store import locked
 from tsbench.runs.tags import change_tags
 from tsbench.runs.tracking import Tracking
 from tsbench.runs.weights import SavedModel, load_weights
 from tsbench.training.checkpoint import Checkpoints
+from tsbench.training.device import Hardware
+from tsbench.training.loop import Diverged, Progress
 
 
 def execute(run: PlannedRun) -> str | None:
@@ -81,30 +92,56 @@ def explain(error: Exception) -> str:
 
 
 def _complete(run: PlannedRun, tracking: Tracking) -> Result:
+    """Does what is missing: all, or the test score, a metric or the final fit."""
     (run.folder / FAILURE).unlink(missing_ok=True)
-    learner, files = Learner(run.config, run.data, run.metrics), {}
-    learner.hardware.reset_peak_memory()
-    if result := run.stored_result():  # only the test score or a metric is missing
-        load_weights(learner.model, run.folder, result, learner)
-        val = learner.evaluate("val")
-    else:
-        result, val = _borrow(run, learner) if run.spec.weights_of else _train(run, learner, tracking)
-        files[MODEL] = SavedModel.of(learner, val.half_widths).to_bytes()
+    Hardware.choose(run.config.trainer.device, "fp32").reset_peak_memory()
+    stored = run.stored_result()
+    start = _resumed(run, stored) if stored else _borrowed(run) if run.source else _trained(run, tracking)
+    learner, result, val = start
+    files = {} if stored else {MODEL: SavedModel.of(learner, val.intervals).to_bytes()}
+    if result.choices and not stored:
+        files[CHOICES] = _choices_file(run, result).encode()
     evaluations = {"val": val}
     if "test" in run.unscored(result):
-        evaluations["test"] = learner.evaluate("test", val.half_widths)
+        forecasts = None if result.trained_on else tested_forecasts(learner, result.best_epochs)
+        evaluations["test"] = learner.evaluate("test", val.intervals, forecasts)
     if result.test is None:
         files[SCORES] = _arrays(evaluations)
     result.val = _completed(result.val, val.scores)
     if "test" in evaluations:
         result.test = _completed(result.test, evaluations["test"].scores)
+    if run.config.refits and not (stored and run.has_final_fit(result)):
+        files[FINAL], result.refitted = _final_fit(run, learner, result, val.intervals).to_bytes(), True
     result.cost.peak_memory_mb = max(result.cost.peak_memory_mb, learner.hardware.peak_memory_mb())
     if MODEL in files:
         _measure_inference(learner, result.cost)
     write_record(run.folder, replace(result, format=FORMAT), files)
-    for name in (CHECKPOINT, STARTED):
+    for name in (CHECKPOINT, STARTED, *([] if result.refitted else [FINAL])):
         (run.folder / name).unlink(missing_ok=True)
     return result
+
+
+def _final_fit(run: PlannedRun, validated: Learner, result: Result, intervals: Intervals) -> SavedModel:
+    """On all rows. It keeps the calibration, which only weights that have not seen every row can give."""
+    learner = refitted(validated, validated.data.end, result.best_epochs, run.learned_from is not None)
+    if isinstance(intervals, Tensor):
+        before, after = (each.data.target_scaler.std[0] for each in (validated, learner))
+        intervals = intervals * torch.tensor(before / after).to(intervals)[:, None]
+    saved = SavedModel.of(learner, intervals)
+    if saved.forecast is not None and not saved.forecast.isfinite().all():
+        raise Diverged("in the fit on all rows")
+    return saved if run.learned_from is None else replace(saved, learned=(run.learned_from, saved.learned[1]))
+
+
+def _choices_file(run: PlannedRun, result: Result) -> str:
+    chosen = {key: value for key, value in result.choices.items() if key != MEMBERS}
+    if run.config.searches:  # its candidates hold their own lookbacks, and the blocks follow from the longest
+        chosen.pop("lookback", None)
+    given = {key: value for key, value in run.config.overrides.items() if key in run.config.all_settings}
+    names = {group: result.settings[group] for group in ("model", "dataset", "recipe")}
+    path = {key: value for key, value in result.source.items() if key == "dataset.path"}
+    given.pop("rerun", None)
+    return config_file(given | names | path | chosen, "What validation chose.")
 
 
 def _measure_inference(learner: Learner, cost: Cost) -> None:
@@ -125,26 +162,93 @@ def _completed(stored: Scores | None, new: Scores) -> Scores:
     return replace(stored, rse=stored.rse or new.rse, original=original, own=stored.own | new.own)
 
 
-def _borrow(run: PlannedRun, learner: Learner) -> tuple[Result, Evaluation]:
-    """Another run's weights, with what it cost to train them."""
-    source = load_borrowed(run, learner)
-    val, notes = learner.evaluate("val"), [*learner.notes(), *learner.caveats()]
-    environment = {"tsbench": __version__, **learner.hardware.describe()}
+def _resumed(run: PlannedRun, result: Result) -> tuple[Learner, Result, Evaluation]:
+    """With the stored weights, and the scale and the traits that they were fitted with."""
+    stored = SavedModel.read(run.folder, result.task).data
+    is_alike = stored.traits == run.data.traits and np.array_equal(stored.scaler.std, run.data.scaler.std)
+    data = run.data if is_alike else replace(run.data, traits=stored.traits, scaler=stored.scaler)
+    learner = Learner(settled(run.config, result.choices), data, run.metrics)
+    intervals = load_weights(learner.model, run.folder, result, learner).intervals(learner)
+    return learner, result, _validated(learner, intervals)
+
+
+def _borrowed(run: PlannedRun) -> tuple[Learner, Result, Evaluation]:
+    """Another run's weights, with what it cost to train them. An update keeps their calibration too."""
+    learner = Learner(run.config, run.data, run.metrics)
+    source, saved = load_borrowed(run, learner)
+    val = _validated(learner, learner.calibrate() if run.spec.weights_of else saved.intervals(learner))
     result = replace(
-        source, **vars(run.spec), val=val.scores, test=None, notes=notes, environment=environment
+        source,
+        **vars(run.spec),
+        val=val.scores,
+        test=None,
+        refitted=False,
+        notes=[*learner.notes(), *learner.caveats()],
+        environment=source.environment | {"tsbench": __version__, **learner.hardware.describe()},
     )
-    return result, val
+    return learner, result, val
 
 
-def _train(run: PlannedRun, learner: Learner, tracking: Tracking) -> tuple[Result, Evaluation]:
-    model, spec = learner.model, _begin(run)
-    if run.source is not None:
-        load_weights(model, run.source, read_record(run.source, Result), learner)
-    for index, folder in enumerate(run.members):
-        member: Any = model.get_submodule(f"model.members.{index}")
-        load_weights(member, folder, read_record(folder, Result), learner)
-    for note in (said := learner.notes()):
-        say(f"  {note}")
+def _validated(learner: Learner, intervals: Intervals | None) -> Evaluation:
+    """Intervals of one width come from these same errors, so their coverage here would say nothing."""
+    evaluation = learner.evaluate("val", intervals)
+    if isinstance(intervals, Tensor):
+        evaluation.scores.intervals = {}
+    return evaluation
+
+
+def _trained(run: PlannedRun, tracking: Tracking) -> tuple[Learner, Result, Evaluation]:
+    spec, started = _begin(run), time.perf_counter()
+    intervals: Intervals | None
+    if run.config.searches:
+        tracking.start()
+        found = Search(run.config, run.data).run(run.metrics)
+        learner, choices, epochs, intervals = found
+        progress, said = Progress(seconds=time.perf_counter() - started), list[str]()
+    else:
+        choices = choose(run.config, run.data)
+        seconds = time.perf_counter() - started
+        learner = Learner(settled(run.config, choices), run.data, run.metrics)
+        epochs = [_load_member(learner, index, folder) for index, folder in enumerate(run.members)]
+        for note in (said := learner.notes()):
+            say(f"  {note}")
+        progress = _fit(run, learner, tracking)
+        progress.seconds += seconds
+        intervals = learner.calibrate()
+    val = _validated(learner, intervals)
+    for note in (notes := [*learner.notes(), *learner.caveats()]):
+        if note not in said:  # what fitting found
+            say(f"  {note}")
+    cost = Cost(
+        parameters=sum(parameter.numel() for parameter in learner.model.parameters()),
+        train_seconds=progress.seconds,
+        step_ms=statistics.median(progress.step_ms or [0.0]),
+        peak_memory_mb=0.0,  # known once the test split is scored
+    )
+    result = Result(
+        **vars(replace(spec, choices=choices)),
+        epochs=len(progress.history),
+        best_epoch=progress.best_epoch,
+        member_epochs=epochs,
+        val=val.scores,
+        cost=cost,
+        history=progress.history,
+        pretrained=learner.model.declares("pretrained"),
+        notes=[*run.config.notes, *notes],
+        environment={"tsbench": __version__, **learner.hardware.describe(), **progress.describe()},
+    )
+    return learner, result, val
+
+
+def _load_member(learner: Learner, index: int, folder: Path) -> int:
+    """Returns its best epoch."""
+    member: Any = learner.model.get_submodule(f"model.members.{index}")
+    result = read_record(folder, Result)
+    load_weights(member, folder, result, learner)
+    return result.best_epoch
+
+
+def _fit(run: PlannedRun, learner: Learner, tracking: Tracking) -> Progress:
     tracking.start()
     heartbeat = Heartbeat()
 
@@ -152,29 +256,7 @@ def _train(run: PlannedRun, learner: Learner, tracking: Tracking) -> tuple[Resul
         heartbeat.offer(f"  {run}: epoch {epoch.epoch}, validation MSE {epoch.val_mse:.4f}")
         tracking.log_epoch(epoch)
 
-    progress = learner.fit(Checkpoints(run.folder / CHECKPOINT, run.config.trainer.checkpoint_seconds), log)
-    val = learner.evaluate("val")
-    for note in (notes := [*learner.notes(), *learner.caveats()]):
-        if note not in said:  # what fitting found
-            say(f"  {note}")
-    cost = Cost(
-        parameters=sum(parameter.numel() for parameter in model.parameters()),
-        train_seconds=progress.seconds,
-        step_ms=statistics.median(progress.step_ms or [0.0]),
-        peak_memory_mb=0.0,  # known once the test split is scored
-    )
-    result = Result(
-        **vars(spec),
-        epochs=len(progress.history),
-        best_epoch=progress.best_epoch,
-        val=val.scores,
-        cost=cost,
-        history=progress.history,
-        pretrained=model.declares("pretrained"),
-        notes=[*run.config.notes, *notes],
-        environment={"tsbench": __version__, **learner.hardware.describe(), **progress.describe()},
-    )
-    return result, val
+    return learner.fit(Checkpoints(run.folder / CHECKPOINT, run.config.trainer.checkpoint_seconds), log)
 
 
 def _begin(run: PlannedRun) -> RunSpec:

@@ -22,6 +22,8 @@ VERIFIED = "own_code.json"  # the user's code, once it has been shown to be what
 _LATER = {"model.exogenous", "trainer.monitor", *(f"dataset.{name}" for name in HANDICAPS)}
 _LATER |= {"dataset.outliers", "dataset.below_limit", "dataset.absent", "dataset.layout"}
 _LATER |= {"transform", "covariates", "model.per_step", "model.loss"}
+_LATER |= {"align", "quantiles", "trainer.epoch_steps", "dataset.season", "dataset.benchmark"}
+_LATER |= {f"backtest.{name}" for name in ("origins", "stride", "gap", "refit_every")}
 OUTDATED: Code = {"tsbench": "format 1"}
 
 

@@ -1,5 +1,6 @@
 """A finished run, opened from its folder alone."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,17 +10,18 @@ import torch
 
 from tsbench.config.checks import unknown_setting
 from tsbench.config.resolve import restore
-from tsbench.config.schema import RunConfig
+from tsbench.config.schema import RunConfig, quantile_levels
 from tsbench.config.tree import ConfigTree
 from tsbench.core import snapshot
 from tsbench.core.panel import Panel
-from tsbench.core.result import Result
+from tsbench.core.result import FINAL, MODEL, Result
 from tsbench.core.spec import MODEL_FILE, Code, Settings
 from tsbench.data.prepared import PreparedData
+from tsbench.data.splits import Splits
 from tsbench.errors import UserError
-from tsbench.evaluation.metrics import examples
+from tsbench.evaluation.metrics import by, examples
 from tsbench.progress import say
-from tsbench.reporting.forecasts import Prediction
+from tsbench.reporting.forecasts import Layout, Prediction
 from tsbench.reporting.score_files import ScoreFiles
 from tsbench.runs import format1
 from tsbench.runs.code import Fingerprints, own_part
@@ -59,30 +61,49 @@ class Run:
         """A run serves wherever its folder does."""
         return str(self.folder)
 
-    def predict(self, data: Frame | None = None, level: int | None = 90) -> pd.DataFrame:
+    def predict(
+        self,
+        data: Frame | None = None,
+        level: int | None = 90,
+        quantiles: Sequence[float] | None = None,
+        layout: Layout = "wide",
+    ) -> pd.DataFrame:
         """The horizon after the end of `data`, or of the data that the run was trained on."""
         panel = None if data is None else read_panel(self.config({"dataset.path": "DataFrame"}), data)
         with own_random_state(), snapshot.dropped_afterwards():
-            return self.prediction(panel, level).frame()
+            return self.prediction(panel, level, None if quantiles is None else list(quantiles)).frame(layout)
 
-    def prediction(self, panel: Panel | None, level: int | None) -> Prediction:
-        edited, data = self.is_edited(panel=panel), self.prepare(panel)
-        learner = self.learner(data)
+    def prediction(self, panel: Panel | None, level: int | None, quantiles: object = None) -> Prediction:
+        """With the weights of the final fit, if there was one. Quantiles are by default the run's."""
+        config, saved, edited = self.config(), self.newest, self.is_edited(panel=panel)
+        levels = config.quantiles if quantiles is None else quantile_levels(quantiles)
+        data = saved.data.prepare(panel, config.data, config.backtest)
+        learner = self.learner(data, FINAL if self.result.refitted else MODEL)
         model, device = learner.model, learner.hardware.device
         # Edited code can be shown to give the stored forecast, but not that of any other rows.
-        if edited and (panel or not self.saved.is_repeated_by(model, self.result.task, data.options, device)):
+        if edited and (panel or not saved.is_repeated_by(model, config, device)):
             raise self.edit_refusal()
-        return predict(model, data, device, self.saved.half_widths, level)
+        if saved.phase not in (None, (data.ordinals()[data.end - 1] + 1) % data.traits.period):
+            raise UserError(
+                f"The run has align=true, and {data.panel.label} ends at another point of the season than "
+                "the rows that it was fitted for. End the file there, or fit it anew with tsbench update."
+            )
+        return predict(model, data, device, saved.intervals(learner), level, levels)
 
     @cached_property
     def saved(self) -> SavedModel:
+        """With the weights that were scored."""
         return SavedModel.read(self.folder, self.result.task)
+
+    @cached_property
+    def newest(self) -> SavedModel:
+        return SavedModel.read(self.folder, self.result.task, FINAL) if self.result.refitted else self.saved
 
     def config(self, overrides: Settings | None = None) -> RunConfig:
         """The run's own settings. Naming a path makes its dataset that file, read like the first one."""
         result, overrides = self.result, overrides or {}
         self.tree.make_importable()
-        stored = result.settings | self._moved
+        stored = result.settled | self._moved | {"refit": False}
         stored |= {"trainer.device": self.device, "score_test": result.test is not None}
         becomes_a_file = "dataset.path" in overrides and "dataset.path" not in result.source
         stored |= {"dataset": "file"} if becomes_a_file else result.source
@@ -96,22 +117,26 @@ class Run:
         return Datasets(frame).panel(self.config(overrides))
 
     def prepare(self, panel: Panel | None) -> PreparedData:
-        return self.saved.prepare(panel, self.result.task, self.config().data)
+        config = self.config()
+        return self.saved.data.prepare(panel, config.data, config.backtest)
 
     def own_data(self, panel: Panel) -> PreparedData:
         """The data that the run saw, split as it was."""
-        if panel.fingerprint != self.result.task.fingerprint:
+        task, backtest = self.result.task, self.config().backtest
+        if not self._saw(panel):
             raise UserError(
                 f"{panel.label} no longer holds the data that this run saw. "
                 "Give that file with dataset.path=FILE."
             )
-        train, val, test = self.result.task.borders
-        return replace(self.prepare(panel), borders=(train, val, test))
+        fold, stride = task.folds[0], backtest.origins is not None and (backtest.stride or task.horizon)
+        backtest, is_padded = replace(backtest, stride=stride or None), fold.train[0] < task.lookback
+        splits = Splits(task.borders, backtest, task.train_fraction, is_padded, fold.origins("val").step)
+        return replace(self.prepare(panel), splits=splits, fingerprint=task.fingerprint)
 
-    def learner(self, data: PreparedData) -> Learner:
+    def learner(self, data: PreparedData, weights: str = MODEL) -> Learner:
         """The trained model, ready to run on `data`. Callers ask `is_edited` first."""
         learner = Learner(self.config(), data)
-        load_weights(learner.model.eval(), self.folder, self.result, learner)
+        load_weights(learner.model.eval(), self.folder, self.result, learner, weights)
         return learner
 
     def is_edited(self, own_code: Code | None = None, panel: Panel | None = None) -> bool:
@@ -122,8 +147,7 @@ class Run:
         if not format1.may_have_made(self.result.code, own_code, self.folder):
             return True
         try:
-            is_own = panel and panel.fingerprint == self.result.task.fingerprint
-            data = self.own_data(panel if panel and is_own else read_panel(self.config()))
+            data = self.own_data(panel if panel and self._saw(panel) else read_panel(self.config()))
         except UserError:
             say(
                 f"{self.folder} predates records of imported files, "
@@ -142,6 +166,11 @@ class Run:
             "weights could give another forecast. Undo the edit, or repeat the training command."
         )
 
+    def _saw(self, panel: Panel) -> bool:
+        fingerprint = self.result.task.fingerprint
+        is_block = self.saved.data.recent.series is None
+        return fingerprint == panel.fingerprint or (is_block and fingerprint == panel.block().fingerprint)
+
     def _own_code(self) -> Code:
         return own_part(Fingerprints().of(self.config().parts))
 
@@ -150,9 +179,9 @@ class Run:
         try:
             learner = self.learner(data)
             with torch.inference_mode():
-                found = examples(learner.model, learner.windows("val"))["example_forecast"]
+                found = examples(by(learner.model), learner.windows("val"))["example_forecast"]
         except Exception:  # whatever an edit has broken
             return False
-        scaler, exact = data.target_scaler.select([-1]), self.result.environment["precision"] == "float32"
+        scaler, exact = data.target_scaler[0, -1:], self.result.environment["precision"] == "float32"
         tolerance = {} if exact else {"tolerance": _HALF_PRECISION_ROUNDING}
         return stored is not None and is_close(scaler.apply(found), scaler.apply(stored[0]), **tolerance)

@@ -44,7 +44,7 @@ def _may_start_workers() -> bool:
 
 
 def _trains_on_the_cpu(run: PlannedRun) -> bool:
-    trains = run.stored_result() is None and not (run.spec.weights_of or run.members)
+    trains = run.stored_result() is None and not (run.spec.weights_of or run.members or run.config.searches)
     return trains and Hardware.choose(run.config.trainer.device, "fp32").device.type == "cpu"
 
 

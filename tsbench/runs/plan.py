@@ -43,7 +43,7 @@ class Planner:
         return runs
 
     def spec(self, config: RunConfig, data: PreparedData | None = None) -> RunSpec:
-        data = data or self.datasets.prepared(config)
+        config, data = (config, data) if data else self.datasets.prepared(config)
         with _naming(describe_run(config.settings, data.panel.label, config.variant)):
             return replace(spec_of(config, data, self.fingerprints.of(config.parts)), started=time.time())
 
@@ -51,10 +51,10 @@ class Planner:
         self, config: RunConfig, data: PreparedData | None = None, source: Path | None = None, **origin: Any
     ) -> PlannedRun:
         """`source` holds the weights to start from, and `origin` the fields of the spec that say so."""
-        data = data or self.datasets.prepared(config)
+        config, data = (config, data) if data else self.datasets.prepared(config)
         members = self._members(config, data) if config.members_setting and not source else {}
         if members:
-            settings = [member.settings for member in members.values()]
+            settings = [member.settled for member in members.values()]
             restored = tuple(restore(self.tree, member) for member in settings)
             config = replace(config, all_settings=config.all_settings | {MEMBERS: settings}, members=restored)
         sources = {source.resolve(): read_record(source, Result)} if source else members
@@ -114,11 +114,11 @@ class Planner:
             for folder, result in find_runs(place).results.items()
             if (result.task, result.task.columns) == (spec.task, spec.task.columns)
             and data.calendar_unit(result.settings["dataset.calendar"]) == calendar
-            and MEMBERS not in result.settings
+            and MEMBERS not in result.settled
         }
         members = {}
         for _, (folder, result) in sorted(by_name.items()):
-            own_code = own_part(self.fingerprints.of(restore(self.tree, result.settings).parts))
+            own_code = own_part(self.fingerprints.of(restore(self.tree, result.settled).parts))
             if not is_intact(folder / MODEL):
                 say(f"{folder} is left out of the ensemble: its {MODEL} is missing or damaged.")
             elif not self._made_with(own_code, folder, result, data):
@@ -142,17 +142,26 @@ def check(runs: list[PlannedRun]) -> None:
     for run in distinct.values():
         with _naming(run):
             run.data.check_truth(run.config.lookback)
+            _check_alignment(run)
             _check_functions(run)
             _check_model(run)
+
+
+def _check_alignment(run: PlannedRun) -> None:
+    if run.config.align and not (run.data.splits.aligned or run.source):
+        raise UserError(
+            "align=true needs a backtest whose stride is a whole number of seasons, on dated rows "
+            "that cover 240 seasons or more."
+        )
 
 
 def _check_functions(run: PlannedRun) -> None:
     from tsbench.runs.build import build_metrics
     from tsbench.training.losses import check_loss
 
-    config, fold, targets = run.config, run.spec.task.folds[-1], len(run.data.targets)
+    config, folds, targets = run.config, run.spec.task.folds, len(run.data.targets)
     check_loss(create_function(config.loss), (config.horizon, targets), config.trainer)
-    windows = max(len(fold.origins(split)) for split in run.splits)
+    windows = max(sum(len(fold.origins(split)) for fold in folds) for split in run.splits)
     for metric in build_metrics(config, run.metrics):
         metric.is_by_value((windows, config.horizon, targets))
 

@@ -21,7 +21,7 @@ from tsbench.core.result import (
     Runs,
     check_format,
 )
-from tsbench.core.spec import RunSpec
+from tsbench.core.spec import AUTO, RunSpec
 from tsbench.errors import UserError
 from tsbench.files import write_files
 from tsbench.runs import format1
@@ -36,7 +36,8 @@ def write_record(folder: Path, record: RunSpec, files: dict[str, bytes] | None =
     rest = {key: value for key, value in msgspec.to_builtins(record).items() if value is not None}
     del rest["repeated"], rest["tags"]
     data = {key: value for key, value in rest.pop("task").items() if key not in _HEADLINE}
-    fields = {"format": FORMAT, **_headline(record), "data": data | {"borders": record.task.borders}, **rest}
+    data["lookback"] = record.task.lookback
+    fields = {"format": FORMAT, **_headline(record), "data": data, **rest}
     text = json.dumps(fields, indent=1, allow_nan=False) + "\n"
     files = {**(files or {}), _FILES[type(record)]: text.encode()}
     write_files({folder / name: content for name, content in files.items()})
@@ -49,7 +50,7 @@ def read_record[Record: RunSpec](folder: Path, kind: type[Record]) -> Record:
         check_format(path, fields.get("format"))
         if "folds" not in fields["data"]:
             fields = format1.migrated(fields, folder)
-        task = fields["data"] | {key: fields[key] for key in _HEADLINE}
+        task = {key: fields[key] for key in _HEADLINE} | fields["data"]
         record = msgspec.convert(fields | {"task": task}, kind)
         _check_consistent(record, fields)
         record.tags = read_tags(folder)
@@ -65,7 +66,10 @@ def read_record[Record: RunSpec](folder: Path, kind: type[Record]) -> Record:
 
 
 def _headline(record: RunSpec) -> dict[str, Any]:
-    return {key: record.settings[key] for key in _HEADLINE} | {"model": record.model}
+    return {key: record.settings[key] for key in _HEADLINE} | {
+        "model": record.model,
+        "lookback": record.lookback,
+    }
 
 
 def _check_consistent(record: RunSpec, fields: dict[str, Any]) -> None:
@@ -73,9 +77,16 @@ def _check_consistent(record: RunSpec, fields: dict[str, Any]) -> None:
     for key, value in _headline(record).items():
         if fields[key] != value:
             raise ValueError(f"it gives {key} as both {fields[key]} and {value}")
-    if not task.targets or not set(task.columns).issuperset(task.targets):
-        raise ValueError("its targets are not among its columns")
-    if list(task.borders) != fields["data"]["borders"]:
+    if record.settings["lookback"] not in (task.lookback, AUTO):
+        raise ValueError(f"it gives lookback as both {task.lookback} and {record.settings['lookback']}")
+    if not task.targets:
+        raise ValueError("it has no targets")
+    first = task.folds[0]
+    if (
+        first.test
+        and not record.parent
+        and first.test != (task.borders[1], task.borders[2] - task.horizon + 1)
+    ):
         raise ValueError("its windows do not fit its split")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tsbench.config.schema import RunConfig
 from tsbench.core.metrics import Metric
-from tsbench.core.result import MODEL, Failure, NewerFormat, Result
+from tsbench.core.result import FINAL, MODEL, Failure, NewerFormat, Result
 from tsbench.core.spec import Code, RunSpec
 from tsbench.core.task import Split
 from tsbench.data.prepared import PreparedData
@@ -52,6 +52,7 @@ class PlannedRun:
     members: tuple[Path, ...] = ()  # the runs of an ensemble
     has_versions: bool = False  # whether its code, or that of a run like it, is the user's
     metrics: tuple[Metric, ...] = ()  # those that its scores must hold
+    learned_from: int | None = None  # for an update from a short file: the first step that the weights know
 
     def __str__(self) -> str:
         return str(self.spec)
@@ -68,7 +69,12 @@ class PlannedRun:
 
     def is_finished(self) -> bool:
         result = self.stored_result()
-        return result is not None and not self.unscored(result)
+        if result is None or self.unscored(result):
+            return False
+        return not self.config.refits or self.has_final_fit(result)
+
+    def has_final_fit(self, result: Result) -> bool:
+        return result.refitted and is_intact(self.folder / FINAL)
 
     def unscored(self, result: Result) -> list[Split]:
         """The splits whose scores are missing, or lack a metric that is asked for."""
@@ -81,7 +87,8 @@ class PlannedRun:
 
     @property
     def splits(self) -> list[Split]:
-        return ["val", "test"] if self.config.score_test else ["val"]
+        has_test = any(fold.test for fold in self.spec.task.folds)
+        return ["val", "test"] if self.config.score_test and has_test else ["val"]
 
     @property
     def tags(self) -> list[str]:

@@ -63,7 +63,7 @@ class Store:
 
 
 def readable_name(spec: RunSpec) -> str:
-    name = f"{spec.dataset}-{spec.model}-L{spec.lookback}-H{spec.horizon}-s{spec.seed}"
+    name = f"{spec.dataset}-{spec.model}-L{spec.task.lookback}-H{spec.horizon}-s{spec.seed}"
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
@@ -103,7 +103,12 @@ def locate_runs(place: str | Path) -> list[Path]:
 
 
 def locate_run(place: str | Path) -> Path:
+    """Of a run and its updates, the newest."""
     if len(found := locate_runs(place)) > 1:
+        results = read_runs(found).results
+        roots = {result.root or result.parent or folder.name for folder, result in results.items()}
+        if len(roots) == 1 and len(results) == len(found) and not any(r.weights_of for r in results.values()):
+            return max(found, key=lambda folder: results[folder].started)
         listed = [*_with_versions(found[:_MAX_LISTED]), *["..."] * (len(found) > _MAX_LISTED)]
         raise UserError("\n  ".join([f"{place} holds {len(found)} runs. Name one:", *listed]))
     return found[0]

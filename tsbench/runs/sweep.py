@@ -27,7 +27,7 @@ def in_this_process(runs: list[PlannedRun]) -> Reasons:
     failures = {}
     for number, run in enumerate(runs, start=1):
         say(f"[{number}/{len(runs)}] {run}")
-        trains = run.stored_result() is None and not run.spec.weights_of
+        trains = run.stored_result() is None and not run.source
         if reason := execute(run):
             failures[run] = reason
             say(f"  failed: {reason}" if TEAM.is_out_of_step else "  failed")
@@ -43,9 +43,19 @@ def _announce(run: PlannedRun, result: Result, trained: bool) -> None:
     where = f" on {result.environment['device']}" if trained else ""
     if trained and (processes := result.environment["processes"]) != "1":
         where += f" in {processes} processes"
-    say(f"  validation MSE {result.val.mse:.4f}; {effort}{where}; {run.folder}")
+    say(f"  {_validation(run, result)}; {effort}{where}; {run.folder}")
     if run.config.score_test and result.test and (interval := result.test.intervals.get("90")):
         say(f"  90% intervals cover {interval.coverage:.1%} of the test values; width {interval.width:.2f}")
+
+
+def _validation(run: PlannedRun, result: Result) -> str:
+    scores = result.val
+    if run.config.data.benchmark or not scores.seasonal_naive_mae:
+        return f"validation MSE {scores.mse:.4f}"
+    where = "on the new rows," if run.data.splits.is_update else "validation"
+    change = scores.mae / scores.seasonal_naive_mae - 1
+    against = f"{abs(change):.0%} {'below' if change < 0 else 'above'} seasonal naive"
+    return f"{where} MAE {scores.original.mae:.4g}, {against}"
 
 
 @dataclass

@@ -23,6 +23,7 @@ from tsbench.errors import UserError
 from tsbench.files import WriteError, write_files
 from tsbench.progress import say
 from tsbench.runs import format1
+from tsbench.runs.choose import choose, settled
 from tsbench.runs.code import own_part
 from tsbench.runs.execute import explain
 from tsbench.runs.fit import Learner
@@ -137,8 +138,8 @@ class Search:
 
         badness, state = None, TrialState.COMPLETE
         try:
-            config = self.config_for(settings)
-            learner = Learner(config, self.planner.datasets.prepared(config), self.planner.metrics(config))
+            config, data = self.planner.datasets.prepared(self.config_for(settings))
+            learner = Learner(settled(config, choose(config, data)), data, self.planner.metrics(config))
             learner.fit(Checkpoints(), report)
             value = learner.monitor.value(learner.evaluate("val").scores)
             badness, outcome = learner.badness(value), f"validation {learner.monitor.heading} {value:.4f}"

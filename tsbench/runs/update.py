@@ -1,50 +1,54 @@
-"""The run that continues another's training on newer rows."""
+"""The run that scores another's weights on newer rows, and then fits its model on all rows."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from tsbench.core.spec import Settings, digest
-from tsbench.core.task import USUAL_SHARES, parse_shares
-from tsbench.errors import UserError
+from tsbench.data.options import Backtest
+from tsbench.data.prepared import PreparedData
+from tsbench.data.splits import Splits
 from tsbench.progress import say
 from tsbench.runs.datasets import Frame
 from tsbench.runs.load import Run
 from tsbench.runs.plan import Planner
 from tsbench.runs.spec import PlannedRun
 
-_MIN_HORIZONS = {"val": 3, "test": 2}
 
-
-def continuation(parent: Run, overrides: Settings, frame: Frame | None = None) -> PlannedRun:
-    """The new rows are split like the parent's data; all that the parent never trained on precedes them."""
+def continuation(parent: Run, overrides: Settings, frame: Frame | None = None) -> PlannedRun | None:
+    """None if the data has no new row. The run goes beside its parent, unless `output_dir` is given."""
     if parent.is_edited():
         raise parent.edit_refusal()
-    config, panel = parent.config(overrides | {"dataset.train_fraction": 1.0}), parent.read(overrides, frame)
-    data, stored = parent.prepare(panel), parent.prepare(None)
-    rows = data.end
-    steps = data.ordinals()[:rows]
-    last_seen = stored.ordinals()[stored.end - 1]
-    if not (new := int((steps > last_seen).sum())):
-        raise UserError(f"{panel.label} has no row after the end of the run's own data. Give a newer file.")
-    _, val_share, test_share = parse_shares(config.data.split or USUAL_SHARES)
-    val = max(int(new * val_share), _MIN_HORIZONS["val"] * config.horizon)
-    test = max(int(new * test_share), _MIN_HORIZONS["test"] * config.horizon)
-    trained = int(np.searchsorted(steps, parent.saved.trained_until, side="right"))
-    end = rows - val - test
-    if (short := max(trained + 1, config.lookback + config.horizon) - end) > 0:
-        raise UserError(
-            f"{panel.label} needs {short:,} more rows: the last {val + test:,} validate and test "
-            "the update, "
-            "and nothing new is left to train on. For a forecast from fresh rows, tsbench predict is enough."
-        )
+    beside = {"output_dir": str(parent.folder.parent), "score_test": True}
+    config = parent.config(beside | overrides | {"dataset.train_fraction": 1.0, "refit": True})
+    saved, panel, task = parent.newest, parent.read(overrides, frame), parent.result.task
+    data, stored = (saved.data.prepare(each, config.data, config.backtest) for each in (panel, None))
+    if (new := _new_steps(data, stored)) <= 0:
+        say(f"{panel.label} has no row after the end of {parent.folder}, so that run is up to date.")
+        return None
+    first, last = saved.learned
+    is_short = data.ordinals()[0] > (first + last) / 2
     say(
-        f"{new:,} new rows. Training on {end - trained:,} rows that the run has not learned from "
-        f"({max(0, new - val - test):,} of them new); the last {val:,} + {test:,} validate and test."
+        f"{new:,} new row{'s' * (new > 1)}."
+        + is_short * f" {panel.label} lacks most rows that the run learned from."
     )
-    task = parent.result.task
-    scale = task.scale or digest([task.fingerprint, task.borders[0]])
-    data = replace(
-        data, options=config.data, borders=(end, rows - test, rows), trained_rows=trained, scale=scale
+    gap, period = config.backtest.gap, data.traits.period
+    start = max(1, data.end - new - gap)
+    stride = period if task.folds[0].origins("val").step % period == 0 else 1
+    is_padded = task.folds[0].train[0] < task.lookback or data.end < 2 * (config.lookback + config.horizon)
+    splits = Splits((start, start, data.end), Backtest(gap=gap), padded=is_padded, val_stride=stride)
+    data = replace(data, splits=splits, scale=task.scale or digest([task.fingerprint, task.borders[0]]))
+    name = parent.folder.resolve().name
+    run = Planner(parent.tree).run(config, data, parent.folder, parent=name, root=parent.result.root or name)
+    return replace(run, learned_from=first if is_short else None)
+
+
+def _new_steps(data: PreparedData, stored: PreparedData) -> int:
+    """Without dates, as many as the typical series has gained."""
+    if data.panel.series is None or data.panel.times is not None:
+        return int((data.ordinals()[: data.end] > stored.ordinals()[stored.end - 1]).sum())
+    before, now = (
+        dict(zip(each.series.ids, each.end + each.ordinal_shifts(), strict=True)) for each in (stored, data)
     )
-    return Planner(parent.tree).run(config, data, parent.folder, parent=parent.folder.resolve().name)
+    gains = [now[name] - before[name] for name in now if name in before]
+    return int(np.median(gains)) if gains else 1

@@ -78,21 +78,21 @@ class Trainer:
         self.options = options = step.options
         self.windows_per_step = options.batch_size * options.accumulate
         whole, rest = divmod(len(self.train), self.windows_per_step)
-        self.schedule = Schedule(options, max(1, whole + bool(rest and not options.drop_last)))
+        self.schedule = Schedule(
+            options, options.epoch_steps or max(1, whole + bool(rest and not options.drop_last))
+        )
         self.progress = Progress()
         self.best: Tensors = {}
 
-    def fit(self, on_epoch: Callable[[Epoch], None], warm_start: bool = False) -> Progress:
-        """Leaves the model with its best weights on validation, which after a warm start may be its first."""
+    def fit(self, on_epoch: Callable[[Epoch], None], epochs: float = math.inf) -> Progress:
+        """For at most `epochs` of the schedule. Leaves the model with its best weights on validation."""
         self._clock = self._now()
         if saved := self.ranks.from_leader(self.checkpoints.latest()):
             self._restore(saved)
             say(f"  resumed at step {self.progress.step}")
-        elif warm_start:
-            self._validate(epoch=0)
         bar = progress_bar(self.schedule.total_steps, self.progress.step, "step")
         with bar, self.checkpoints.deferring_signals():
-            while not self._is_done():
+            while not self._is_done() and len(self.progress.history) < epochs:
                 number = len(self.progress.history) + 1
                 losses = self._train_epoch(number, bar.update)
                 epoch = self._finish_epoch(number, losses)
@@ -126,7 +126,7 @@ class Trainer:
         progress = self.progress
         first_step = (number - 1) * self.schedule.steps_per_epoch
         steps = min(self.schedule.steps_per_epoch, self.schedule.total_steps - first_step)
-        order = np.random.default_rng([self.seed, number]).permutation(len(self.train))
+        order = self._order(np.random.default_rng([self.seed, number]))
         batches = torch.from_numpy(order).to(self.hardware.device).split(self.windows_per_step)
         self.model.train()
         times = [self._now()]
@@ -147,6 +147,13 @@ class Trainer:
         on_cpu = self.hardware.device.type == "cpu"
         progress.step_ms.append(1000 * (statistics.median(np.diff(times).tolist()) if on_cpu else mean))
         return losses
+
+    def _order(self, generator: np.random.Generator) -> np.ndarray:
+        """The windows of one epoch."""
+        if self.options.epoch_steps is None:
+            return generator.permutation(len(self.train))
+        wanted = self.options.epoch_steps * self.windows_per_step
+        return generator.choice(len(self.train), wanted, replace=wanted > len(self.train))
 
     def _finish_epoch(self, number: int, losses: dict[str, float]) -> Epoch:
         loss = losses.pop("loss")

@@ -48,6 +48,7 @@ class TrainerOptions:
     checkpoint_seconds: Weight
     tensorboard: bool
     monitor: str = "mse"  # a user's trainer file need not build on the default one
+    epoch_steps: Positive | None = None
     mlflow: bool = False
     wandb: bool = False
 

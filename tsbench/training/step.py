@@ -11,6 +11,7 @@ from torch.nn.utils import clip_grad_norm_
 
 from tsbench.core.batch import Batch
 from tsbench.data.windows import Windows
+from tsbench.evaluation.sums import pinball_loss
 from tsbench.models.pipeline import Pipeline
 from tsbench.training.device import Hardware
 from tsbench.training.graphs import Graphs, recorder_for
@@ -36,11 +37,21 @@ class Objective(nn.Module):
         with self.hardware.autocast():
             forecast = self.model.forecast(batch)
         point, truth = self.windows.compared(forecast.point, target)  # each [batch, horizon, targets]
-        loss = training_loss(self.loss, point, truth, self.options)
+        if self.model.spread is None:
+            loss = training_loss(self.loss, point, truth, self.options)
+        else:
+            loss = self._pinball(batch, forecast.point, target)
         terms = {**forecast.loss_terms, **self.model.loss_terms(point, truth)}
         if terms:
             loss = loss + self.model.declares("loss_weight") * torch.stack(list(terms.values())).sum()
         return {"loss": loss, **terms}
+
+    def _pinball(self, batch: Batch, point: Tensor, target: Tensor) -> Tensor:
+        """Twice its mean over the levels and the median, which is the point forecast."""
+        assert self.model.spread is not None
+        levels = sorted({0.5, *self.model.spread.levels})
+        pairs = [self.windows.compared(each, target) for each in self.model.spread(batch, point, levels)]
+        return 2 * pinball_loss(torch.stack([each for each, _ in pairs]), pairs[0][1], levels).mean()
 
 
 class TrainingStep:

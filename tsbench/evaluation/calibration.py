@@ -1,0 +1,104 @@
+"""Fitting a `Spread` to errors that the model did not learn from."""
+
+import copy
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tsbench.data.windows import Windows
+from tsbench.models.spread import AT_FLOOR, GROUPS, LEVELS_IN_TABLE, Spread
+
+MAX_VALUES = 2**18  # of one block of windows; callers thin them to that
+_PRIOR_ERRORS = 10  # the weights' starting values count as this many independent errors
+_CORRELATED = 4  # neighbouring true values that are worth one independent error
+_ERRORS_IN_A_GROUP = 200
+_SMALL_ERROR = 0.05  # in seasonal changes; keeps the logarithm of an exact forecast finite
+
+
+class _Errors(NamedTuple):
+    terms: Tensor  # [values, terms]
+    errors: Tensor  # truth minus forecast, in seasonal changes
+    is_zero: Tensor
+    is_new: Tensor  # what each adds to the number of distinct true values
+
+
+def thinned(windows: Windows) -> Windows:
+    """As many windows as a calibration needs."""
+    return windows.thinned(max(8, MAX_VALUES // (windows.horizon * len(windows.data.targets))))
+
+
+@torch.no_grad()
+def calibrate(start: Spread, blocks: Iterable[tuple[Windows, Tensor]], has_zeros: bool) -> Spread:
+    """`blocks` hold windows with their forecasts [windows, gap + horizon, channels]."""
+    parts = [part for windows, forecasts in blocks for part in _errors(start, windows, forecasts)]
+    terms, errors, is_zero, is_new = (torch.cat(each).double() for each in zip(*parts, strict=True))
+    spread, independent = copy.deepcopy(start).eval(), max(1.0, is_new.sum().item() / _CORRELATED)
+    sizes = (errors.abs() + _SMALL_ERROR).log()
+    weight = _regression(terms, sizes, start.weight.cpu().double(), _PRIOR_ERRORS / independent)
+    spread.weight.copy_(weight)
+    errors = errors / Spread.width(torch.ones(()), terms @ weight)
+    if has_zeros:
+        zero_weight = _regression(terms, is_zero, torch.zeros_like(weight), _PRIOR_ERRORS / independent)
+        spread.zero_weight.copy_(zero_weight)
+        _tabulate_by_group(spread, errors.masked_fill(is_zero.bool(), AT_FLOOR).numpy(), terms @ zero_weight)
+    else:
+        spread.table.copy_(torch.from_numpy(_around_the_point(errors.numpy(), independent)))
+    return spread
+
+
+def _errors(spread: Spread, windows: Windows, forecasts: Tensor) -> Iterable[_Errors]:
+    origins = windows.locate(torch.arange(min(2, len(windows)), device=windows.device))[1].diff()
+    apart = int(origins[0]) * windows.origins.step if len(origins) and origins[0] > 0 else windows.horizon
+    for indices in windows.batches():
+        (batch, target), point = windows.gather(indices), forecasts[indices]
+        change, terms = spread.terms(batch, point)
+        truth = windows.scored(target)
+        observed = ~truth.isnan()
+        columns = [
+            windows.scored(column.expand_as(point))[observed] for term in terms for column in term.unbind(-1)
+        ]
+        errors = windows.scored((target - point) / change)[observed]
+        is_zero = windows.scored(target <= (-torch.inf if batch.floor is None else batch.floor))[observed]
+        is_new = torch.full_like(errors, min(1.0, apart / windows.horizon))
+        yield _Errors(*(part.cpu() for part in (torch.stack(columns, 1), errors, is_zero, is_new)))
+
+
+def _regression(terms: Tensor, values: Tensor, prior: Tensor, penalty: float) -> Tensor:
+    """Least squares, drawn towards `prior` in all but the constant, which comes first."""
+    penalties = torch.full_like(prior, penalty)
+    penalties[0] = 1e-9
+    moments = terms.T @ terms / len(terms) + penalties.diag()
+    return prior + torch.linalg.solve(moments, terms.T @ (values - terms @ prior) / len(terms))
+
+
+def _around_the_point(errors: np.ndarray, independent: float) -> np.ndarray:
+    """The errors' quantiles, with the point forecast as the median: a block's bias rarely lasts."""
+    levels = LEVELS_IN_TABLE.numpy()
+    found = np.quantile(errors, levels, method="weibull")
+    even, lopsided = (
+        np.quantile(np.r_[errors, -errors], levels, method="weibull"),
+        (found + found[::-1]) / 2,
+    )
+    trust = np.sqrt(np.abs(2 * levels - 1)) * independent / (independent + 100)
+    table = even * (1 + 2 / independent) + trust * lopsided  # few errors understate the tails
+    lower, upper = np.split(table, [len(table) // 2])
+    return np.r_[
+        np.minimum.accumulate(lower.clip(max=0)[::-1])[::-1], np.maximum.accumulate(upper.clip(min=0))
+    ]
+
+
+def _tabulate_by_group(spread: Spread, errors: np.ndarray, rank: Tensor) -> None:
+    """Where zeros are common, a quantile is zero as far as zeros reach among forecasts of a like rank."""
+    count = min(GROUPS, max(1, len(errors) // _ERRORS_IN_A_GROUP))
+    edges = np.full(GROUPS - 1, np.inf)
+    edges[: count - 1] = np.quantile(rank.numpy(), np.arange(1, count) / count)
+    groups = np.searchsorted(edges, rank.numpy())
+    spread.edges.copy_(torch.from_numpy(edges))
+    for group in range(GROUPS):
+        own = errors[groups == group] if (groups == group).any() else errors
+        spread.table[group] = torch.from_numpy(
+            np.quantile(own, LEVELS_IN_TABLE.numpy(), method="inverted_cdf")
+        )

@@ -1,0 +1,89 @@
+"""Fitting a validated model again on more rows: before a backtest's origins, and at last on all rows."""
+
+from dataclasses import replace
+
+import torch
+
+from tsbench.config.schema import RunConfig
+from tsbench.data.prepared import PreparedData
+from tsbench.evaluation.metrics import Forecasts, by
+from tsbench.models.ensemble import Auto, WeightedMean
+from tsbench.models.pipeline import Pipeline
+from tsbench.progress import progress_bar
+from tsbench.runs.fit import Learner
+
+_WARM_RATE = 0.1  # of the learning rate, where training goes on from weights that know other rows
+
+
+def refitted(validated: Learner, until: int, epochs: list[int], keep_weights: bool = False) -> Learner:
+    """On all steps before `until`. `epochs` are the best on validation: the model's, or each member's.
+
+    With `keep_weights`, gradient models go on from their weights for one epoch, and the scale stays.
+    """
+    data = validated.data if keep_weights else validated.data.until(until)
+    config, model = validated.config, validated.model
+    if not isinstance(model.model, WeightedMean):
+        return _fitted_like(model, config, data, until, epochs[0], keep_weights)
+    learner = Learner(config, data, until=until)
+    learner.model.load_state_dict(model.state_dict())
+    for index, member in enumerate(config.members):
+        old, new = (each.get_submodule(f"model.members.{index}") for each in (model, learner.model))
+        assert isinstance(old, Pipeline)
+        if model.model.weights[index] or config.searches:
+            count = epochs[index] if epochs else member.trainer.max_epochs  # format 1 did not record them
+            new.load_state_dict(
+                _fitted_like(old, member, data, until, count, keep_weights).model.state_dict()
+            )
+    set_phase(learner)
+    return learner
+
+
+def set_phase(learner: Learner) -> None:
+    if isinstance(auto := learner.model.model, Auto):
+        auto.phase.fill_(phase_of(learner))
+
+
+def phase_of(learner: Learner) -> int:
+    """Where in the season the forecasts that the learner was fitted for are issued."""
+    return int(learner.data.ordinals()[learner.issued_at - 1] + 1) % learner.data.traits.period
+
+
+def tested_forecasts(validated: Learner, epochs: list[int]) -> Forecasts:
+    """In a backtest, each fold's come from a fit on all rows before it, put back on the task's scale."""
+    config, data, windows = validated.config, validated.data, validated.windows("test")
+    if not (folds := validated.splits.folds(config.lookback, config.horizon)[1:]):
+        return by(validated.model.eval())
+    everything = torch.arange(len(windows), device=windows.device)
+    (series, positions), channels = windows.locate(everything), len(data.channels)
+    origins = windows.origins.start + positions * windows.origins.step
+    forecasts = torch.empty(len(windows), windows.reach, channels, device=windows.device)
+    with progress_bar(len(folds), 0, "fit") as bar:
+        for tested in (fold.origins("test") for fold in folds):
+            learner = refitted(validated, tested.start, epochs)
+            own_windows = learner.windows("test")
+            for indices in everything[(tested.start <= origins) & (origins < tested.stop)].split(
+                windows.batch_size
+            ):
+                if not len(indices):  # every series has ended, or none has begun
+                    continue
+                with torch.no_grad():
+                    found = learner.model.eval()(own_windows.gather(indices)[0]).cpu().numpy()
+                own, ours = (
+                    each.scaler[series[indices].cpu().numpy(), None, :channels]
+                    for each in (learner.data, data)
+                )
+                forecasts[indices] = torch.from_numpy(ours.apply(own.undo(found))).float().to(forecasts)
+            bar.update()
+    return lambda indices, batch: forecasts[indices]
+
+
+def _fitted_like(
+    validated: Pipeline, config: RunConfig, data: PreparedData, until: int, epochs: int, keep_weights: bool
+) -> Learner:
+    if keep_weights:
+        trainer = replace(config.trainer, lr=_WARM_RATE * config.trainer.lr, max_epochs=1)
+        config = replace(config, trainer=trainer)
+    learner = Learner(config, data, until=until)
+    is_trained = any(parameter.requires_grad for parameter in learner.model.model.parameters())
+    learner.fit_like(validated, epochs if is_trained and config.trainer.max_epochs else 0, keep_weights)
+    return learner

@@ -1,0 +1,208 @@
+"""model=auto: trying candidates while the time lasts, and combining the best."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from tsbench.config.schema import RunConfig
+from tsbench.core.metrics import Metric
+from tsbench.core.spec import AUTO, MEMBERS, Settings
+from tsbench.data.prepared import PreparedData
+from tsbench.errors import UserError
+from tsbench.evaluation.calibration import calibrate
+from tsbench.models.ensemble import Auto, greedy_weights
+from tsbench.models.spread import Spread
+from tsbench.progress import Heartbeat, progress_bar
+from tsbench.runs.candidates import Candidates
+from tsbench.runs.choose import settled
+from tsbench.runs.fit import Learner
+from tsbench.runs.refit import set_phase
+from tsbench.runs.trials import Trial, Trials
+
+_VOTES = 12
+_LEAST_WEIGHT = 0.06
+_MAX_ERRORS = 2**17  # of a block, to choose weights by
+_OVERHEAD = 0.1  # of the time, for starting, calibrating and storing
+_FEW_ERRORS = 300  # with as many, the weights count as much as an even mean of the members
+
+
+class Found(NamedTuple):
+    """The combined model as it was fitted before the run's validation rows, and what made it."""
+
+    learner: Learner
+    choices: Settings
+    epochs: list[int]  # of each member
+    spread: Spread
+
+
+class Search:
+    """One run's search. Given `model.candidates`, it only fits and weights those."""
+
+    def __init__(self, config: RunConfig, data: PreparedData) -> None:
+        self.config, self.data, self.started = config, data, time.perf_counter()
+        self.seconds = config.model.options["seconds"]
+        self.trials = Trials(config, data, config.model.options["blocks"])
+        self.tried: dict[str, Trial | None] = {}  # None for one that was given up
+        self.members: list[Trial] = []  # of the best combination so far
+        folds = data.splits.folds(config.lookback, config.horizon)
+        self.fits_to_come = (len(folds) - 1) * config.score_test + config.refits
+        origins = sum(
+            len(fold.origins("val")) + config.score_test * len(fold.origins("test")) for fold in folds
+        )
+        self.windows_to_come = origins * len(data.series.ids)
+
+    def run(self, metrics: Sequence[Metric]) -> Found:
+        trials, given = self.trials, self.config.model.options["candidates"]
+        if given:
+            self.members = [trials.complete(self._given(settings)) for settings in given]
+        else:
+            self.heartbeat = Heartbeat()
+            with progress_bar(round(self.seconds), 0, "s") as self.bar:
+                Candidates(self.config, self.data, trials.is_squared).offer(self.attempt, self.seconds_left)
+        return self._combined(metrics)
+
+    def seconds_left(self) -> float:
+        """For trials, after what the members so far will need."""
+        spent = time.perf_counter() - self.started
+        return (1 - _OVERHEAD) * self.seconds - spent - sum(map(self._seconds_to_come, self.members))
+
+    def attempt(self, settings: Settings, expected_seconds: float = 0.0) -> float:
+        """The candidate's loss over all blocks; infinite if it fails, lags far behind or takes too long."""
+        key = repr(sorted(settings.items()))
+        if key not in self.tried:
+            fits = len(self.trials.splits) + self.fits_to_come
+            has_time = not self.members or self.seconds_left() > expected_seconds * fits
+            self.tried[key] = self._raced(self.trials.candidate(settings)) if has_time else None
+            if self.tried[key]:
+                self.members = self._selected()
+                self.heartbeat.offer(
+                    f"  {len(self.tried)} candidates tried, {self.seconds_left():.0f} s left"
+                )
+        trial = self.tried[key]
+        return float(self.trials.loss(torch.cat(trial.errors))) if trial else float("inf")
+
+    def _raced(self, trial: Trial) -> Trial | None:
+        """Earlier blocks are only fitted while there is time for them and for what a member costs."""
+        self.bar.set_postfix_str(trial.settings["model"])
+        for blocks_left in reversed(range(len(self.trials.splits))):
+            try:
+                self.trials.advance(trial)
+            except UserError:
+                if not self.members:
+                    raise
+                return None
+            self.bar.update(round(min(self.seconds, time.perf_counter() - self.started)) - self.bar.n)
+            needed = blocks_left * trial.fit_seconds + self._seconds_to_come(trial)
+            if self.members and needed > self.seconds_left():
+                return None
+        return trial
+
+    def _seconds_to_come(self, trial: Trial) -> float:
+        return self.fits_to_come * trial.fit_seconds + self.windows_to_come * trial.window_seconds
+
+    def _given(self, settings: Settings) -> Trial:
+        trial = self.trials.candidate({"lookback": self.config.lookback} | settings)
+        if not 0 < trial.config.lookback <= self.config.lookback or trial.config.searches:
+            raise UserError(
+                f"model.candidates: {trial} must be a named model, "
+                f"with a lookback of at most {self.config.lookback}."
+            )
+        return trial
+
+    def _selected(self) -> list[Trial]:
+        """Those that earn a weight, and the best one that can forecast from any phase of the season."""
+        trials = [trial for trial in self.tried.values() if trial]
+        blocks = self._errors(trials)
+        weights = self._weights(blocks)
+        members = [
+            trial
+            for trial, weight in zip(trials, weights, strict=True)
+            if weight >= min(_LEAST_WEIGHT, weights.max())
+        ]
+        if all(trial.config.align for trial in members):
+            losses = dict(zip(trials, self.trials.loss(torch.cat(blocks, 1)).tolist(), strict=True))
+            members.append(min((each for each in trials if not each.config.align), key=losses.__getitem__))
+        return members
+
+    def _errors(self, trials: list[Trial]) -> list[Tensor]:
+        """[trials, values] for each block."""
+        blocks = (torch.stack(errors) for errors in zip(*(trial.errors for trial in trials), strict=True))
+        generator = torch.Generator().manual_seed(0)
+        return [
+            errors[:, torch.randperm(errors.shape[1], generator=generator)[:_MAX_ERRORS]] for errors in blocks
+        ]
+
+    def _weights(self, blocks: list[Tensor], even_share: bool = False) -> Tensor:
+        """Half from all blocks together and half from each on its own, so that no block decides alone."""
+
+        def best_for(errors: Tensor) -> Tensor:
+            errors = errors[:, : _MAX_ERRORS // 4] if len(errors) > 8 else errors
+            return greedy_weights(
+                len(errors), lambda votes: self.trials.loss(votes.float() @ errors + errors), _VOTES
+            )
+
+        shortest = min(block.shape[1] for block in blocks)
+        together = torch.stack([block[:, :shortest] for block in blocks], 2).flatten(1)
+        weights = (best_for(together) + torch.stack([best_for(block) for block in blocks]).mean(0)) / 2
+        share = _FEW_ERRORS / (_FEW_ERRORS + together.shape[1]) if even_share else 0.0
+        return (1 - share) * weights + share / len(weights)
+
+    def _combined(self, metrics: Sequence[Metric]) -> Found:
+        members, blocks = self.members, self._errors(self.members)
+        choices: Settings = {"model.candidates": [trial.settings for trial in members]}
+        choices[MEMBERS] = [trial.config.settings for trial in members]
+        if self.config.all_settings["lookback"] == AUTO:
+            choices["lookback"] = max(self._least_lookback(), *(trial.config.lookback for trial in members))
+        learner = Learner(settled(self.config, choices), self.data, metrics)
+        auto = learner.model.model
+        assert isinstance(auto, Auto)
+        for member, trial in zip(auto.members, members, strict=True):
+            assert trial.model is not None
+            member.load_state_dict(trial.model.state_dict())
+        auto.weights.copy_(self._weights(blocks, even_share=True))
+        anywhere = torch.tensor([not trial.config.align for trial in members])
+        auto.other_weights.copy_(auto.weights)
+        if anywhere.any() and not anywhere.all():
+            others = self._weights([errors[anywhere] for errors in blocks], even_share=True)
+            auto.other_weights.zero_()[anywhere] = others.to(auto.weights)
+        set_phase(learner)
+        # Each block is judged with weights from the others, as a real forecast is.
+        unseen = [
+            self._weights(blocks[:i] + blocks[i + 1 :] or blocks, True).float() for i in range(len(blocks))
+        ]
+        auto.notes = self._notes(auto.weights.tolist(), unseen)
+        epochs = [round(sum(trial.epochs) / len(trial.epochs)) for trial in members]
+        return Found(learner, choices, epochs, self._spread(learner, unseen))
+
+    def _least_lookback(self) -> int:
+        """Intervals and the seasonal naive forecast need two seasons, whatever the members do."""
+        return min(self.config.lookback, max(2 * self.data.traits.period, 16))
+
+    def _spread(self, learner: Learner, weights: list[Tensor]) -> Spread:
+        blocks = []
+        for block, splits in enumerate(self.trials.splits):
+            forecasts = torch.stack([trial.forecasts[block] for trial in self.members], -1)
+            windows = Trials.windows(Learner(learner.config, self.data, splits=splits))
+            blocks.append((windows, forecasts @ weights[block].to(forecasts)))
+        start = Spread(learner.model.shape).to(learner.hardware.device)
+        return calibrate(start, blocks, self.data.traits.intermittent)
+
+    def _notes(self, weights: list[float], unseen: list[Tensor]) -> tuple[str, ...]:
+        trials, blocks = self.trials, len(unseen)
+        reference = trials.complete(
+            trials.candidate({"model": "seasonal_naive", "lookback": self._least_lookback()})
+        )
+        errors = [
+            each @ torch.stack([trial.errors[i] for trial in self.members]) for i, each in enumerate(unseen)
+        ]
+        ours, theirs = (trials.loss(torch.cat(each)) for each in (errors, reference.errors))
+        ranked = sorted(zip(weights, map(str, self.members), strict=True), reverse=True)
+        among = f" among {sum(map(bool, self.tried.values()))} candidates" if self.tried else ""
+        return (
+            f"Chose{among}: {'; '.join(f'{weight:.0%} {name}' for weight, name in ranked if weight)}.",
+            f"On {blocks} validation block{'s' * (blocks > 1)}, its {'MSE' if trials.is_squared else 'MASE'} "
+            f"is {ours:.3g}; seasonal naive has {theirs:.3g}.",
+        )
