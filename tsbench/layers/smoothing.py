@@ -55,6 +55,21 @@ def decompose(series: Series, period: int, multiplicative: bool) -> Season:
     return Season(indices / centre if multiplicative else indices - centre, multiplicative)
 
 
+def shrink(season: Season, series: Series) -> Season:
+    """Draws the indices towards neutral by the share of their variance that noise explains (James-Stein)."""
+    period = season.indices.shape[1]
+    adjusted = season.remove(series.values)
+    extended = F.pad(adjusted, (period // 2, (period - 1) // 2), mode="replicate")
+    trend = F.avg_pool1d(extended, period, stride=1)
+    rest = (adjusted - trend) / trend.clamp(min=TINY) if season.multiplicative else adjusted - trend
+    freedom = (series.length / period - 2).clamp(min=0.5)  # the trend and the index each cost a period
+    noise = series.mean(rest * rest) / freedom  # [series, 1]: the variance of an index
+    neutral = float(season.multiplicative)
+    effects = season.indices - neutral
+    kept = 1 - noise / effects.square().mean(1, keepdim=True).clamp(min=TINY**2)
+    return season._replace(indices=neutral + kept.clamp(min=0) * effects)
+
+
 class Rates(NamedTuple):
     """Parameter sets, each field [sets, 1], as in the state-space form of Hyndman et al. (2008)."""
 

@@ -7,6 +7,7 @@ from that window's own errors (Kolassa, 2011).
 import warnings
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,8 +19,12 @@ from tsbench.layers.smoothing import Rates, Season, backcast, decompose, log_lik
 from tsbench.models.contract import Examples, Forecaster, Shape
 
 # For each kind of trend, the rates that stand in where no window is long enough for an estimate.
-_TRENDS = {"none": (0.3, 0.0, 0.1, 0.0), "damped": (0.3, 0.03, 0.1, 0.9), "plain": (0.3, 0.01, 0.1, 1.0)}
-_FEWEST_STEPS = 10
+_TRENDS = {"none": (0.3, 0.0, 0.1, 0.0), "damped": (0.3, 0.01, 0.1, 0.9), "plain": (0.3, 0.01, 0.1, 1.0)}
+# Bounds on beta / alpha and gamma / (1 - alpha). One-step errors favour a restless trend and a frozen
+# season, and both forecast worse over a whole horizon.
+_MOST_TREND_SHARE, _LEAST_SEASON_SHARE = 0.05, 0.15
+_TREND_COST = 3  # in parameters: its state, its rate and its damping
+_FEWEST_STEPS = 10  # that statsmodels needs beyond one period
 _AT_ONCE = 1024
 
 
@@ -55,12 +60,13 @@ class ETS(Forecaster):
     def fit(self, train: Examples, val: Examples) -> None:
         sample = sample_series((batch for batch, _ in train), self.windows)
         for form, by_trend in zip(self.forms, self.rates, strict=True):
-            suited = sample.take((form.suits(sample) & (sample.length >= _FEWEST_STEPS))[:, 0])
-            if not (count := len(suited.values)):
+            suited = sample.take((form.suits(sample) & (sample.length >= form.period + _FEWEST_STEPS))[:, 0])
+            windows = [values[real > 0] for values, real in zip(suited.values, suited.real, strict=True)]
+            if not windows:
                 continue
             for trend, rates in zip(_TRENDS, by_trend, strict=True):
-                found = [estimate(suited.take(slice(i, i + 1)), form, trend) for i in range(count)]
-                spread = ((torch.arange(len(rates)) + 0.5) * count / len(rates)).long()
+                found = [estimate(window.double().numpy(), form, trend) for window in windows]
+                spread = ((torch.arange(len(rates)) + 0.5) * len(found) / len(rates)).long()
                 rates.copy_(torch.tensor(sorted(found))[spread])
 
     def forward(self, batch: Batch) -> Tensor:
@@ -70,10 +76,11 @@ class ETS(Forecaster):
         forecasts, scores = [], []
         for form, by_trend in zip(self.forms, self.rates, strict=True):
             rates, season = Rates(*by_trend.flatten(0, 1).T[..., None]), form.season(series)
-            level, trend = backcast(_adjusted(series, season), rates)
+            adjusted = series if season is None else series._replace(values=season.remove(series.values))
+            level, trend = backcast(adjusted, rates)
             smoothed = smooth(series.values, series.real, rates, level, trend, season)
             forecast = smoothed.forecast(rates.phi, self.horizon)  # [sets, series, horizon]
-            parameters = (form.period - 1) + 2 * (rates.phi > 0)
+            parameters = (form.period - 1) + _TREND_COST * (rates.phi > 0)
             score = log_likelihood(smoothed.squares, series) - parameters  # [sets, series]
             usable = form.suits(series).T & score.isfinite() & forecast.sum(2).isfinite()
             forecasts.append(torch.where(usable[..., None], forecast, 0))
@@ -82,30 +89,22 @@ class ETS(Forecaster):
         return (weights[..., None] * torch.cat(forecasts)).sum(0)  # [series, horizon]
 
 
-def estimate(series: Series, form: Form, trend: str) -> tuple[float, ...]:
-    """The most likely rates for one series."""
+def estimate(values: np.ndarray, form: Form, trend: str) -> tuple[float, ...]:
+    """The most likely rates for one series, in the order of `Rates`, cut to the bounds above."""
     from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
-    season = form.season(series)
-    level, slope = backcast(_adjusted(series, season), Rates(*torch.tensor(_TRENDS[trend])[:, None, None]))
-    start = series.values.shape[1] - int(series.length)
-    model = ETSModel(
-        series.values[0, start:].double().numpy(),
-        trend=None if trend == "none" else "add",
-        damped_trend=trend == "damped",
-        seasonal=None if season is None else "mul" if form.multiplicative else "add",
-        seasonal_periods=form.period,
-        initialization_method="known",
-        initial_level=level.item(),
-        initial_trend=None if trend == "none" else slope.item(),
-        initial_seasonal=None if season is None else season.over(start, form.period)[0].double().numpy(),
-    )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about convergence, once a window
+        model = ETSModel(
+            values,
+            trend=None if trend == "none" else "add",
+            damped_trend=trend == "damped",
+            seasonal=None if form.period == 1 else "mul" if form.multiplicative else "add",
+            seasonal_periods=form.period,
+            initialization_method="heuristic",
+        )
         found = dict(zip(model.param_names, model.fit(disp=False, return_params=True), strict=True))
-    smoothing = (found.get(f"smoothing_{state}", 0.0) for state in ("level", "trend", "seasonal"))
-    return *smoothing, found.get("damping_trend", float(trend == "plain"))
-
-
-def _adjusted(series: Series, season: Season | None) -> Series:
-    return series if season is None else series._replace(values=season.remove(series.values))
+    alpha = found["smoothing_level"]
+    beta = min(found.get("smoothing_trend", 0.0), _MOST_TREND_SHARE * alpha)
+    gamma = max(found.get("smoothing_seasonal", 0.0), _LEAST_SEASON_SHARE * (1 - alpha))
+    return alpha, beta, gamma, found.get("damping_trend", float(trend == "plain"))

@@ -1,11 +1,13 @@
 """The Theta method (Assimakopoulos and Nikolopoulos, 2000), in the form of Hyndman and Billah (2003)."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor
 
 from tsbench.core.batch import Batch
 from tsbench.layers.series import TINY, Series, forecast_each
-from tsbench.layers.smoothing import decompose, log_likelihood, smooth_level
+from tsbench.layers.smoothing import Season, decompose, log_likelihood, shrink, smooth_level
 from tsbench.models.contract import Forecaster, Shape
 
 _CHI_SQUARED_90 = 2.7055  # one degree of freedom
@@ -18,9 +20,9 @@ class Theta(Forecaster):
     mixes_channels = reads_features = False
     alpha: Tensor  # [sets, 1]
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, *, season: Literal["shrink", "test"]) -> None:
         super().__init__()
-        self.lookback, self.horizon = shape.lookback, shape.horizon
+        self.lookback, self.horizon, self.season = shape.lookback, shape.horizon, season
         self.period = shape.period if 2 * shape.period <= shape.lookback else 1
         self.register_buffer("alpha", torch.linspace(0.05, 1, 20)[:, None], persistent=False)
 
@@ -30,13 +32,20 @@ class Theta(Forecaster):
     def _forecast(self, series: Series) -> Tensor:
         if self.period == 1:
             return self._extrapolate(series)
-        seasonal = is_seasonal(series, self.period)  # [series, 1]
-        ratios, differences = decompose(series, self.period, True), decompose(series, self.period, False)
-        ratios = ratios._replace(indices=torch.where(seasonal, ratios.indices, 1))
-        differences = differences._replace(indices=differences.indices * (seasonal & ~series.positive))
+        ratios, differences = self._season(series, True), self._season(series, False)
         adjusted = differences.remove(ratios.remove(series.values))
         forecast = self._extrapolate(series._replace(values=adjusted))  # [series, horizon]
         return ratios.restore(differences.restore(forecast, self.lookback), self.lookback)
+
+    def _season(self, series: Series, multiplicative: bool) -> Season:
+        """Multiplicative for positive series and additive for the others. The other kind is neutral."""
+        season = decompose(series, self.period, multiplicative)
+        applies = series.positive == multiplicative  # [series, 1]
+        if self.season == "shrink":
+            season = shrink(season, series)
+        else:
+            applies = applies & is_seasonal(series, self.period)
+        return season._replace(indices=torch.where(applies, season.indices, float(multiplicative)))
 
     def _extrapolate(self, series: Series) -> Tensor:
         smoothed = smooth_level(series, self.alpha)
