@@ -6,3 +6,5 @@ _search_:
   model.sets: 4,8,16
   trainer.lr: null
   trainer.loss: null
+_compact_:
+  profile: false

@@ -7,3 +7,5 @@ _search_:
   model.size_rate: 0.05,0.1,0.3
   trainer.lr: null
   trainer.loss: null
+_compact_:
+  profile: false

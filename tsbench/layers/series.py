@@ -10,6 +10,7 @@ from tsbench.core.batch import Batch
 from tsbench.kernels.precision import without_autocast
 
 TINY = 1e-5  # standardised values that are closer than this differ only by rounding
+_LOWEST_FLOOR = -1e3  # float32 would lose the variation of values that are measured from further below
 
 
 class Series(NamedTuple):
@@ -17,7 +18,7 @@ class Series(NamedTuple):
 
     values: Tensor  # [series, steps]
     real: Tensor  # [series, steps]: 0 on the padding before the series starts, then 1
-    floored: Tensor  # [series, 1]: whether the series is known never to be negative
+    floored: Tensor  # [series, 1]: whether the series is never negative and is measured from its zero
     offset: Tensor  # [series, 1]: what was subtracted from the standardised values
 
     @classmethod
@@ -31,7 +32,7 @@ class Series(NamedTuple):
         floor = torch.full_like(values[:, :1], -torch.inf)
         if batch.floor is not None:
             floor = batch.floor.expand(size, 1, channels).reshape(-1, 1).float()
-        floored = floor.isfinite() & (values >= floor - TINY).all(1, keepdim=True)
+        floored = (floor > _LOWEST_FLOOR) & (values >= floor - TINY).all(1, keepdim=True)
         offset = torch.where(floored, floor, 0)
         return cls(values - offset, real, floored, offset)
 
@@ -70,16 +71,18 @@ def forecast_each(batch: Batch, forecast: Callable[[Series], Tensor], at_once: i
 
 
 def sample_series(batches: Iterable[Batch], count: int) -> Series:
-    """At most `count` windows on the CPU, drawn in one pass. Those with little padding are preferred."""
+    """At most `count` windows on the CPU, by reservoir sampling. Those with little padding are preferred."""
     generator = torch.Generator().manual_seed(0)
     kept: list[Series] = []
     keys = torch.empty(0)
     for batch in batches:
-        series = Series.of(batch)
-        share = series.real.mean(1).cpu() * (series.values.diff().abs() > TINY).any(1).cpu()
-        drawn = torch.rand(len(share), generator=generator).log() / share**2  # weighted reservoir sampling
-        drawn, rows = drawn.topk(min(count, len(drawn)))
-        kept.append(Series(*(part.cpu() for part in series.take(rows))))
-        keys, rows = torch.cat([keys, drawn]).topk(min(count, len(keys) + len(drawn)))
-        kept = [Series(*map(torch.cat, zip(*kept, strict=True))).take(rows)]
-    return kept[0].take(keys.isfinite())
+        size, lookback, channels = batch.history.shape
+        drawn = torch.rand(size, channels, generator=generator).log()
+        if batch.padding is not None:
+            drawn /= (1 - batch.padding.cpu()[:, None] / lookback) ** 2
+        keys, order = torch.cat([keys, drawn.flatten()]).topk(min(count, len(keys) + drawn.numel()))
+        old = len(kept[0].values) if kept else 0
+        if (order >= old).any():  # ever more rarely, so that most batches are never read
+            kept.append(Series.of(batch.map(Tensor.cpu)))
+        kept = [Series(*map(torch.cat, zip(*kept, strict=True))).take(order)]
+    return kept[0]

@@ -59,6 +59,8 @@ def shrink(season: Season, series: Series) -> Season:
     """Draws the indices towards neutral by the share of their variance that noise explains (James-Stein)."""
     period = season.indices.shape[1]
     adjusted = season.remove(series.values)
+    first = adjusted.gather(1, adjusted.shape[1] - series.length.long())
+    adjusted = torch.where(series.real > 0, adjusted, first)
     extended = F.pad(adjusted, (period // 2, (period - 1) // 2), mode="replicate")
     trend = F.avg_pool1d(extended, period, stride=1)
     rest = (adjusted - trend) / trend.clamp(min=TINY) if season.multiplicative else adjusted - trend

@@ -14,7 +14,7 @@ from torch import Tensor
 from tsbench.core.batch import Batch
 from tsbench.core.ranges import Positive
 from tsbench.errors import import_extra
-from tsbench.layers.series import Series, forecast_each, sample_series
+from tsbench.layers.series import TINY, Series, forecast_each, sample_series
 from tsbench.layers.smoothing import Rates, Season, backcast, decompose, log_likelihood, smooth
 from tsbench.models.contract import Examples, Forecaster, Shape
 
@@ -25,6 +25,8 @@ _TRENDS = {"none": (0.3, 0.0, 0.1, 0.0), "damped": (0.3, 0.01, 0.1, 0.9), "plain
 _MOST_TREND_SHARE, _LEAST_SEASON_SHARE = 0.05, 0.15
 _TREND_COST = 3  # in parameters: its state, its rate and its damping
 _FEWEST_STEPS = 10  # that statsmodels needs beyond one period
+_MOST_STEPS = 240  # for one estimate, unless three periods are more
+_NO_WEIGHT = -1e30  # not -inf, of which a softmax cannot take a whole row
 _AT_ONCE = 1024
 
 
@@ -60,33 +62,40 @@ class ETS(Forecaster):
     def fit(self, train: Examples, val: Examples) -> None:
         sample = sample_series((batch for batch, _ in train), self.windows)
         for form, by_trend in zip(self.forms, self.rates, strict=True):
-            suited = sample.take((form.suits(sample) & (sample.length >= form.period + _FEWEST_STEPS))[:, 0])
-            windows = [values[real > 0] for values, real in zip(suited.values, suited.real, strict=True)]
-            if not windows:
+            if not (windows := _estimable(sample, form)):
                 continue
             for trend, rates in zip(_TRENDS, by_trend, strict=True):
-                found = [estimate(window.double().numpy(), form, trend) for window in windows]
-                spread = ((torch.arange(len(rates)) + 0.5) * len(found) / len(rates)).long()
-                rates.copy_(torch.tensor(sorted(found))[spread])
+                found = sorted(estimate(window, form, trend) for window in windows)
+                quantiles = (torch.arange(len(rates)) + 0.5) / len(rates)
+                rates.copy_(torch.tensor(found)[(quantiles * len(found)).long()])
 
     def forward(self, batch: Batch) -> Tensor:
         return forecast_each(batch, self._forecast, _AT_ONCE)  # [batch, horizon, channels]
 
     def _forecast(self, series: Series) -> Tensor:
-        forecasts, scores = [], []
-        for form, by_trend in zip(self.forms, self.rates, strict=True):
-            rates, season = Rates(*by_trend.flatten(0, 1).T[..., None]), form.season(series)
-            adjusted = series if season is None else series._replace(values=season.remove(series.values))
-            level, trend = backcast(adjusted, rates)
-            smoothed = smooth(series.values, series.real, rates, level, trend, season)
-            forecast = smoothed.forecast(rates.phi, self.horizon)  # [sets, series, horizon]
-            parameters = (form.period - 1) + _TREND_COST * (rates.phi > 0)
-            score = log_likelihood(smoothed.squares, series) - parameters  # [sets, series]
-            usable = form.suits(series).T & score.isfinite() & forecast.sum(2).isfinite()
-            forecasts.append(torch.where(usable[..., None], forecast, 0))
-            scores.append(torch.where(usable, score, -torch.inf))
-        weights = torch.cat(scores).softmax(0)
-        return (weights[..., None] * torch.cat(forecasts)).sum(0)  # [series, horizon]
+        by_form = [self._forecast_form(series, *pair) for pair in zip(self.forms, self.rates, strict=True)]
+        forecasts, scores = map(torch.stack, zip(*by_form, strict=True))
+        return (scores.softmax(0)[..., None] * forecasts).sum(0)  # [series, horizon]
+
+    def _forecast_form(self, series: Series, form: Form, by_trend: Tensor) -> tuple[Tensor, Tensor]:
+        """The weighted forecast [series, horizon] of one form's sets, and the log of their total weight."""
+        rates, season = Rates(*by_trend.flatten(0, 1).T[..., None]), form.season(series)
+        adjusted = series if season is None else series._replace(values=season.remove(series.values))
+        smoothed = smooth(series.values, series.real, rates, *backcast(adjusted, rates), season)
+        forecasts = smoothed.forecast(rates.phi, self.horizon)  # [sets, series, horizon]
+        parameters = (form.period - 1) + _TREND_COST * (rates.phi > 0)
+        scores = log_likelihood(smoothed.squares, series) - parameters  # [sets, series]: minus half the AIC
+        usable = form.suits(series).T & scores.isfinite() & forecasts.sum(2).isfinite()
+        forecasts, scores = forecasts.where(usable[..., None], 0), scores.where(usable, _NO_WEIGHT)
+        return (scores.softmax(0)[..., None] * forecasts).sum(0), scores.logsumexp(0)
+
+
+def _estimable(sample: Series, form: Form) -> list[np.ndarray]:
+    """The newest real steps of each window that varies and is long enough for `form`."""
+    suited = sample.take((form.suits(sample) & (sample.length >= form.period + _FEWEST_STEPS))[:, 0])
+    steps = suited.length.clamp(max=max(_MOST_STEPS, 3 * form.period))
+    windows = [values[-int(count) :] for values, count in zip(suited.values, steps, strict=True)]
+    return [window.double().numpy() for window in windows if window.std() > TINY]
 
 
 def estimate(values: np.ndarray, form: Form, trend: str) -> tuple[float, ...]:
