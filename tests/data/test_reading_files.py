@@ -79,6 +79,12 @@ def test_names(read_path):
     )
 
 
+@pytest.mark.parametrize(("old", "new"), [("\n", ",\n"), ("\nTicker", "\n\nTicker"), ("\nDate", "\n\nDate")])
+def test_names_on_two_rows_among_blanks(read, old, new):
+    block = read((FILES / "two_tickers.csv").read_text().replace(old, new))
+    assert block.columns == ("Close/AAA", "Close/BBB", "Volume/AAA", "Volume/BBB")
+
+
 def test_a_value_below_a_limit_names_its_option(read_path):
     with pytest.raises(UserError, match=r"line 4.*dataset\.below_limit=0\.5"):
         read_path(FILES / "less_than_one.csv")

@@ -122,6 +122,23 @@ def test_m4_with_lines_that_end_early(save):
     assert (panel.columns, panel.times, len(panel.notes)) == (("value",), None, 1)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "v1,v2,v3,v4\n007,1,2,3\nB,4,5,6\n",
+        "V1,V2,V3,V4\n007,１,2,3\nB,4,5,6\n",
+        "V4,V3,V2,V1\n3,2,1,007\n6,5,4,B\n",
+        "V1,V2,V3,V4,remark\n007,1,2,3,ok\nB,4,5,6,late\n",
+        "sku,30.01.2020,31.01.2020,01.02.2020\n007,1,2,3\nB,4,5,6\n",
+        "sku,43831,43832,43833\n007,1,2,3\nB,4,5,6\n",
+        "sku,20200130,20200131,20200201,20200202,20200203,total\n007,1,2,3,,,6\nB,4,5,6,,,15\n",
+    ],
+    ids=["lower case", "wide digit", "reversed", "remark", "dotted dates", "serial dates", "compact dates"],
+)
+def test_other_ways_to_write_a_series_a_row(save, content):
+    assert_series(save(content), {"007": [1, 2, 3], "B": [4, 5, 6]})
+
+
 M5 = """id,item_id,dept_id,store_id,d_1914,d_1915,d_1916
 A_CA,A,FOODS,CA,0,2,1
 A_TX,A,FOODS,TX,3,0,0
@@ -189,10 +206,11 @@ def arrays(**named):
     [
         (GRID.add_prefix("s").to_csv(), "a.csv", GRID),
         (GRID.to_csv(header=False), "a.csv", GRID),
+        (GRID.rename(columns=lambda n: n + 1).to_csv(index_label="name"), "a.csv", GRID),
         (YEARS_BY_MONTH.to_csv(), "a.csv", GRID),
         (arrays(data=GRID.T), "a.npz", GRID.T),
     ],
-    ids=["numbered", "headerless", "years by month", "npz"],
+    ids=["numbered", "headerless", "counted", "years by month", "npz"],
 )
 def test_an_unclear_layout_is_refused_and_either_answer_works(save, content, name, values):
     with pytest.raises(UserError, match=r"dataset\.layout=rows.*dataset\.layout=columns"):

@@ -34,10 +34,10 @@ _DATE = re.compile(
 CLOCK = re.compile(
     r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d(?:\.\d+)?))? ?([ap]m)?(?: ?[-–] ?\d{1,2}:\d\d)?", re.IGNORECASE
 )
-_NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE | re.ASCII)
 _DECORATION = re.compile(r"^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹%](?=\)?$)|(?<=\d)[ '’](?=\d{3}(?!\d))")
 _NEGATIVE = re.compile(r"\((.+)\)|(.*\d)-")
-_YEAR_OR_DAY = re.compile(r"(1[7-9]|20)\d\d((0[1-9]|1[0-2])([0-3]\d)?)?")
+_YEAR_OR_DAY = re.compile(r"(1[7-9]|20)\d\d((0[1-9]|1[0-2])([0-3]\d)?)?|[34]\d{4}")  # or a serial date
 _TRUTH = {"true": "1", "false": "0"}
 
 _TIME_NAMES = {"date", "datetime", "timestamp", "ds", "datum", "fecha", "zeitstempel", "日期"}
@@ -80,7 +80,7 @@ def step_names(names: list[str]) -> dict[int, str]:
     """The dates or successive years among a header's cells, by position, if there are three or more."""
     names = [re.sub(r" \[YR\d{4}\]$", "", name.strip()) for name in names]  # as the World Bank writes years
     dates = {n: name for n, name in enumerate(names) if name[-1:].isalnum() and _DATE.fullmatch(name)}
-    numbers = {n: name for n, name in enumerate(names) if _NUMBER.fullmatch(name)}
+    numbers = {n: name for n, name in enumerate(names) if n not in dates and _NUMBER.fullmatch(name)}
     if len(dates) >= 3 and not numbers:
         return dates
     if not 3 <= len(numbers) < len(names) or not all(map(_YEAR_OR_DAY.fullmatch, numbers.values())):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 
 from tsbench.data.reading.cells import Kind, kind_of, mentions_time, missing_words, mostly, step_names
 from tsbench.data.reading.options import Options
@@ -14,6 +15,7 @@ SAMPLE_ROWS = 400  # the header is looked for among these
 _BODY_ROWS = 15
 _WIDE = 200  # columns; then fewer rows say as much
 _FOOTER_ROWS = 30
+_FEWEST_COUNTED = 8  # a shorter 1, 2, 3 may be values
 _VALUES: tuple[Kind, ...] = ("number", "date", "clock")
 _SUMMARY = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average", re.IGNORECASE)
 
@@ -30,13 +32,10 @@ class Layout:
     def names(self, rows: list[list[str]], width: int) -> list[str]:
         given = [] if self.header is None else rows[self.header]
         if self.upper is not None:
-            given = [
-                f"{upper}/{lower}"
-                for upper, lower in zip(rows[self.upper], rows[self.upper + 1], strict=True)
-            ]
-            # pandas writes the name of the index on a line of its own.
-            below = rows[self.upper + 2] if self.upper + 2 < self.start else [""]
-            given[0] = below[0] or rows[self.header or 0][0]
+            # pandas writes the name of the index on a line of its own, below the others.
+            stacks = zip_longest(self.kinds, *rows[self.upper : self.start], fillvalue="")
+            filled = [(kind, [cell.strip() for cell in cells if cell.strip()]) for kind, *cells in stacks]
+            given = ["/".join(cells[:2] if kind == "number" else cells[-1:]) for kind, cells in filled]
         return [*given, *[""] * width][:width]
 
     def report(self, rows: list[list[str]], table: RawTable) -> None:
@@ -93,7 +92,7 @@ def find_layout(rows: list[list[str]], options: Options) -> Layout:
         return Layout(None, first, kinds)
     above = [n for n in filled if n < first]
     header: int | None
-    if options.header in (None, True) and dated is None and _names_steps(rows[first], body):
+    if options.header in (None, True) and dated is None and _names_steps(rows, first, body):
         header = first
     elif options.header is True:
         header = _best_header(rows, above, kinds) if above else first
@@ -110,24 +109,37 @@ def find_layout(rows: list[list[str]], options: Options) -> Layout:
     # Rows of words under the header are units; a row with values is data, whatever else is wrong with it.
     units = [n for n in above if n > header and (tally(n)[2] > tally(n)[0] or not tally(n)[0])]
     start = max([header, *units]) + 1
-    return Layout(header, start, kinds, _upper_of_two(rows[:start], header))
+    return Layout(header, start, kinds, _upper_of_two(rows[:start], header, kinds))
 
 
-def _upper_of_two(rows: list[list[str]], header: int) -> int | None:
+def _upper_of_two(rows: list[list[str]], header: int, kinds: list[Kind]) -> int | None:
     """Where the header repeats names, as tickers do under each field, a row beside it may tell them apart."""
-    names = rows[header][1:]
+
+    def names_in(row: list[str]) -> list[str]:
+        return [cell.strip() for cell, kind in zip(row, kinds, strict=False) if kind == "number"]
+
+    names = names_in(rows[header])
     if len(set(names)) == len(names) or not all(names):
         return None
-    for other in (header - 1, header + 1):
-        parts = rows[other][1:] if 0 <= other < len(rows) else []
+    filled = [n for n, row in enumerate(rows) if n != header and any(names_in(row))]
+    for other in sorted(filled, key=lambda n: abs(n - header))[:2]:
+        parts = names_in(rows[other])
         if len(parts) == len(names) == len(set(zip(names, parts, strict=False))) and all(parts):
             return min(header, other)
     return None
 
 
-def _names_steps(row: list[str], body: list[list[str]]) -> bool:
-    """Dates or years above columns of other values."""
-    return bool(step_names(row)) and not any(step_names(other) for other in body if other is not row)
+def _names_steps(rows: list[list[str]], first: int, body: list[list[str]]) -> bool:
+    """Whether what looks like the first row of values is a header of dates, years or 1, 2, 3."""
+
+    def names_steps(row: list[str]) -> bool:
+        counts = [cell.strip() for cell in row[1:]] == [str(n) for n in range(1, len(row))]
+        return bool(step_names(row)) or (counts and len(row) > _FEWEST_COUNTED)
+
+    row = rows[first]
+    if not names_steps(row) or any(len(set(above)) >= len(set(row)) for above in rows[:first]):
+        return False
+    return not any(names_steps(other) for other in body if other is not row)
 
 
 def middle_of_body(positions: list[int]) -> list[int]:

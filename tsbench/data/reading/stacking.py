@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 
 from tsbench.core.step import Step
 from tsbench.data.reading import limits
-from tsbench.data.reading.cells import MONTHS, step_names
+from tsbench.data.reading.cells import MONTHS, mostly, sample_of, step_names
 from tsbench.data.reading.long import names_an_id
 from tsbench.data.reading.numbers import to_numbers
 from tsbench.data.reading.options import Options, as_list
@@ -67,8 +67,8 @@ def from_cells(table: RawTable, options: Options) -> RawTable:
         kept = np.maximum.accumulate(kept, axis=1) & np.maximum.accumulate(kept[:, ::-1], axis=1)[:, ::-1]
     times = None
     if options.time is not False and dates:
-        times = _times_of(pd.Series(dates.values()), "header", table, options)
-    elif options.time is not False and prefix not in ("", "V") and numbered:
+        times = _times_in_header(list(dates.values()), table, options)
+    elif options.time is not False and prefix not in ("", "v") and numbered:
         times = pd.Index(numbered.values())
     if times is not None:
         times = times[np.broadcast_to(np.arange(len(steps), dtype=np.int32), kept.shape)[kept]]
@@ -79,33 +79,42 @@ def from_cells(table: RawTable, options: Options) -> RawTable:
 
 
 def _numbered(names: list[str], table: RawTable) -> tuple[str, dict[str, int]]:
-    """The columns at the end that count up, as d_1, d_2 and so on do, and what their names begin with."""
-    names = [name for name in names if name not in table.unnamed or table.frame[name].notna().any()]
-    found = [re.fullmatch(r"(\D*)(\d+)", name) for name in reversed(names)]
-    run = [match for match in found[:1] if match]
-    for later, earlier in pairwise(found):
-        if not later or not earlier or (earlier[1], int(earlier[2]) + 1) != (later[1], int(later[2])):
-            break
-        run.append(earlier)
-    if len(run) == len(names) and table.frame[names[0]].dtype.kind == "O":
-        run.pop()  # V1 holds the names
-    return (run[0][1], {match[0]: int(match[2]) for match in reversed(run)}) if len(run) > 1 else ("", {})
+    """The most columns that count up, as d_1, d_2 and so on do, and what their names begin with."""
+    families: dict[str, dict[str, int]] = {}
+    for name in names:
+        is_spare = name in table.unnamed and table.frame[name].isna().all()
+        if not is_spare and (found := re.fullmatch(r"(\D*)(\d+)", name)):
+            families.setdefault(found[1].lower(), {})[name] = int(found[2])
+    prefix = max(families, key=lambda prefix: len(families[prefix]), default="")
+    steps = sorted(families.get(prefix, {}).items(), key=lambda step: step[1])
+    if steps and _holds_names(table.frame[steps[0][0]]):
+        del steps[0]  # as V1 does
+    is_run = len(steps) > 1 and steps[-1][1] - steps[0][1] < 1.25 * len(steps)
+    return (prefix, dict(steps)) if is_run else ("", {})
+
+
+def _holds_names(column: pd.Series) -> bool:
+    """Text, or digits such as 00501."""
+    cells = sample_of(column) if column.dtype.kind == "O" else []
+    return any(re.fullmatch(r"0\d+", cell) for cell in cells) or (bool(cells) and mostly(column, "text"))
 
 
 def _runs_along_rows(table: RawTable, names: list[str], steps: list[str], prefix: str) -> bool:
     """For a table without a time column. It is refused if it may run either way."""
-    frame, leading = table.frame, names[0]
-    if prefix == "date":
-        if not frame[leading].astype(str).str[:3].str.lower().isin(MONTHS).all():
-            return True
-    elif leading in steps or frame[leading].dtype.kind != "O" or frame[leading].dropna().duplicated().any():
-        return prefix == "d_"
-    elif prefix == "d_" or (prefix, leading) == ("V", "V1"):  # the M competitions
+    frame, values = table.frame, set(steps)
+    before = takewhile(lambda name: name not in values, names)
+    label = next((name for name in before if _holds_names(frame[name])), None)
+    if prefix == "d_" or (prefix == "v" and {"V1", "v1"} & (set(names) - values)):  # the M competitions
         return True
-    elif len(steps) < _FEWEST_NUMBERED and len(names) <= max(len(frame), _FEWEST_NUMBERED):
-        return False
+    if prefix == "date":
+        if not label or not frame[label].astype(str).str[:3].str.lower().isin(MONTHS).all():
+            return True
+    else:
+        is_wide = len(steps) >= _FEWEST_NUMBERED or len(names) > max(len(frame), _FEWEST_NUMBERED)
+        if not is_wide or not label or frame[label].dropna().duplicated().any():
+            return False
     raise UserError(
-        f"each row has a name in '{leading}', and no column tells the time. Say where the series are: "
+        f"each row has a name in '{label}', and no column tells the time. Say where the series are: "
         "dataset.layout=rows for one series a row, or dataset.layout=columns for one series a column."
     )
 
@@ -197,12 +206,12 @@ def _step_called(frequency: str) -> Step:
     raise UserError(f"'{frequency}' is not a step. Name one like dataset.step=10min, 1h, 1D, 1W, 1M or 1Y.")
 
 
-def _times_of(cells: pd.Series, name: str, table: RawTable, options: Options) -> pd.Index | None:
-    """Cells from outside the table's columns, read by the rules for a time column."""
-    own = RawTable(
-        cells.set_axis(range(1, len(cells) + 1)).to_frame(name), "step", understood=table.understood
-    )
-    return take_times(own, replace(options, time=name))
+def _times_in_header(dates: list[str], table: RawTable, options: Options) -> pd.Index | None:
+    """By the rules for a time column."""
+    frame = pd.DataFrame({"header": dates}, pd.RangeIndex(1, len(dates) + 1))
+    are_serial = all(date.isdecimal() and len(date) == 5 for date in dates)
+    options = replace(options, time="header", time_format="excel" if are_serial else options.time_format)
+    return take_times(RawTable(frame, "date", understood=table.understood), options)
 
 
 def _long_table(

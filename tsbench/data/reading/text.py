@@ -95,7 +95,7 @@ def read_text(file: TextFile, options: Options) -> RawTable:
 def _label_columns(names: list[str], body: list[list[str]], options: Options) -> frozenset[int]:
     """Columns that may name series by digits, such as 00501."""
     named = {name.casefold() for name in as_list(options.series_id)}
-    leads_rows = options.layout == "rows" or bool(step_names(names))
+    leads_rows = options.layout == "rows" or bool(step_names(names)) or names[0] == "V1"
     return frozenset(
         column
         for column, name in enumerate(names)
