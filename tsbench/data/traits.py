@@ -61,7 +61,7 @@ class Traits:
         """For a named model: the longest season, three of the shortest, and two horizons."""
         seasons = [season for season in self.seasons if season <= _LONGEST_LOOKBACK] or [self.period]
         wanted = min(max(seasons[-1], 3 * self.period, 2 * horizon, 16), max(_LONGEST_LOOKBACK, self.period))
-        return self._in_whole_seasons(min(wanted, max(rows // 3, min(self.period, rows // 2))))
+        return self._in_whole_seasons(min(wanted, max(rows // 3, min(self.period, 3 * rows // 4))))
 
     def longest_lookback(self, horizon: int, rows: int) -> int:
         """The most that validation may choose."""
@@ -95,7 +95,9 @@ def _found_season(series: list[np.ndarray]) -> int:
     length = int(np.median([len(column) for column in columns]))
     columns = [column[-length:] for column in columns if len(column) >= length]
     sample = np.stack(columns[:: max(1, len(columns) // _SAMPLED_SERIES)])
-    if not (periods := [each.steps for each in main_periods(sample) if each.share >= _SMALLEST_SHARE]):
+    if not (
+        periods := [each.steps for each in main_periods(sample, length) if each.share >= _SMALLEST_SHARE]
+    ):
         return 1
     multiples = [steps for steps in periods if abs(steps / periods[0] - round(steps / periods[0])) < 0.1]
     rough = max(steps for steps in multiples if steps < 4.5 * periods[0])

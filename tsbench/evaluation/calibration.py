@@ -37,7 +37,8 @@ def calibrate(start: Spread, blocks: Iterable[tuple[Windows, Tensor]], has_zeros
     terms, errors, is_zero, is_new = (torch.cat(each).double() for each in zip(*parts, strict=True))
     spread, independent = copy.deepcopy(start).eval(), max(1.0, is_new.sum().item() / _CORRELATED)
     sizes = (errors.abs() + _SMALL_ERROR).log()
-    weight = _regression(terms, sizes, start.weight.cpu().double(), _PRIOR_ERRORS / independent)
+    sized = is_zero == 0 if has_zeros and not is_zero.all() else slice(None)  # zeros get a rule of their own
+    weight = _regression(terms[sized], sizes[sized], start.weight.cpu().double(), _PRIOR_ERRORS / independent)
     spread.weight.copy_(weight)
     errors = errors / Spread.width(torch.ones(()), terms @ weight)
     if has_zeros:
