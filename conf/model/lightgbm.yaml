@@ -1,7 +1,9 @@
-# Boosted trees on the principal components of the window and the horizon (needs the lightgbm extra)
+# Boosted trees for the principal components of the horizon, or for each step (needs the lightgbm extra)
 _target_: tsbench.models.boosting.LightGBM
-per_step: false # true: one set of trees, with a row for each step and its own lags and known inputs
-loss: absolute # with per_step; absolute forecasts the median, and squared the mean
+# true: a row for each step, with its own lags and known inputs. That one set of trees takes three times
+# `trees`, twice `leaves` and four times `max_rows`.
+per_step: false
+loss: robust # with per_step: robust (Huber's), absolute for the median, or squared for the mean
 components: 24
 trees: 200 # at most, for each component; validation stops them earlier
 leaves: 15

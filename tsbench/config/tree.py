@@ -32,6 +32,7 @@ SECTIONS = (*GROUPS, "loss", "backtest")  # of the settings with a dot in their 
 _YIELDING = re.compile(
     r"model/(timesnet|timemixer|crossformer|tide|cyclenet|tqnet|rlinear|tslib)|trainer/tslib"
     r"|model/(ets|theta|intermittent|mlp|auto)|recipe/general"
+    r"|norm/robust"
     r"|dataset/(solar|pems0[3478]|epf_(np|pjm|be|fr|de))"
 )
 _made_importable: set[str] = set()

@@ -8,7 +8,10 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
+from tsbench.layers.transforms import Asinh
+
 _EPSILON = 1e-5
+_SMALLEST_DISTANCE = 0.02  # so that a flat window does not magnify what follows it
 
 
 class Reversal(Protocol):
@@ -46,6 +49,18 @@ class RunningSum(NamedTuple):
         return target.diff(dim=1, prepend=self.last)
 
 
+class Damped(NamedTuple):
+    """The reversal of a scale, a shift and the inverse hyperbolic sine."""
+
+    affine: Affine
+
+    def undo(self, forecast: Tensor) -> Tensor:
+        return self.affine.undo(Asinh().undo(forecast, None))
+
+    def apply(self, target: Tensor) -> Tensor:
+        return self.affine.apply(target).asinh()
+
+
 def _spread(centred: Tensor) -> Tensor:
     return (centred.square().mean(1, keepdim=True) + _EPSILON).sqrt()
 
@@ -58,6 +73,16 @@ class InstanceNorm(nn.Module):
         centred = history - mean
         spread = _spread(centred)
         return centred / spread, Affine(spread, mean)
+
+
+class RobustNorm(nn.Module):
+    """Removes each window's median and its mean distance from it, then damps spikes by asinh."""
+
+    def forward(self, history: Tensor) -> tuple[Tensor, Damped]:
+        median = history.median(1, keepdim=True).values  # [batch, 1, channels]
+        distance = (history - median).abs().mean(1, keepdim=True)
+        reversal = Damped(Affine(distance + _SMALLEST_DISTANCE, median))
+        return reversal.apply(history), reversal
 
 
 class RevIN(InstanceNorm):

@@ -61,7 +61,7 @@ class Sqrt:
     def apply(self, values: Tensor, floor: Tensor | None) -> Tensor:
         mean = _mean_above(floor, values)
         values = values.maximum(-mean)
-        return 2 * values / (1 + (1 + values / mean).sqrt())
+        return 2 * values / (1 + (1 + values / mean).clamp(min=1e-12).sqrt())
 
     def undo(self, values: Tensor, floor: Tensor | None) -> Tensor:
         mean = _mean_above(floor, values)

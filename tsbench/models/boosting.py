@@ -26,8 +26,11 @@ _MAX_BINS = 63
 _STEP_TREES, _STEP_LEAVES, _STEP_ROWS, _STEP_PATIENCE = 3, 2, 4, 5
 _USUAL_INPUTS = 64  # a wider table gets fewer rows, for the same cost
 _STEP_SETTINGS = {"feature_fraction": 0.4, "min_data_in_leaf": 40, "lambda_l2": 1.0}
-_OBJECTIVES = {"absolute": {"objective": "l1"}, "squared": {"objective": "l2"}}
-_WEIGHT = 1
+_OBJECTIVES: dict[str, dict[str, Any]] = {
+    "robust": {"objective": "huber", "alpha": 0.3},
+    "absolute": {"objective": "l1"},
+    "squared": {"objective": "l2"},
+}
 
 
 class Table(NamedTuple):
@@ -51,7 +54,7 @@ class LightGBM(Forecaster):
         seed: int,
         *,
         per_step: bool,
-        loss: Literal["absolute", "squared"],
+        loss: Literal["robust", "absolute", "squared"],
         components: Positive,
         trees: Positive,
         leaves: Positive,
@@ -78,7 +81,7 @@ class LightGBM(Forecaster):
             self.register_buffer("past_basis", torch.zeros(shape.lookback, min(components, shape.lookback)))
             self.register_buffer("future_basis", torch.zeros(shape.horizon, min(components, shape.horizon)))
         else:
-            self.mixes_channels, self.loss = bool(self.steps.past_inputs), loss
+            self.mixes_channels = bool(self.steps.past_inputs)
             self.settings |= _STEP_SETTINGS | _OBJECTIVES[loss] | {"num_leaves": _STEP_LEAVES * leaves}
             self.trees, self.max_rows = _STEP_TREES * trees, _STEP_ROWS * max_rows
             self.patience = _STEP_PATIENCE * _PATIENCE
@@ -167,8 +170,8 @@ class LightGBM(Forecaster):
                 labels = (target[places.unbind()] - rows.base) / rows.scale
                 parts.append((rows.inputs.cpu(), labels.cpu(), rows.scale.cpu()))
         table, truth, scale = (torch.cat(part).numpy() for part in zip(*parts, strict=True))
-        # The weights turn the loss on the scaled labels back into that on the data's scale.
-        return Table(table, truth[None], (scale / scale.mean()) ** _WEIGHT)
+        # With these weights, errors count on the data's scale, and the squared loss is unbiased in total.
+        return Table(table, truth[None], scale / scale.mean())
 
     def _component_table(self, past: Tensor, other: Tensor, future: Tensor) -> Table:
         return Table(self._features(past, other), (future @ self.future_basis.cpu()).T.contiguous().numpy())

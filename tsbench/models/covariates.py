@@ -19,15 +19,13 @@ _WIDTH = 48
 _CYCLES = {
     "hour": (23 / 24, 5),
     "weekday": (6 / 7, 3),
-    "day of year": (1.0, 2),
-    "week": (1.0, 2),
+    "day of year": (1.0, 1),
+    "week": (1.0, 1),
     "month": (11 / 12, 3),
 }
-_MAX_WINDOWS, _MAX_VALUES, _KEPT_ROWS = 16_000, 2**24, 16
+_MAX_WINDOWS, _MAX_VALUES, _KEPT_ROWS, _MAX_REPEATS = 16_000, 2**24, 16, 8
 _BATCH_WINDOWS, _STEPS, _CHECK_EVERY = 32, 1500, 50
-_LR, _WEIGHT_DECAY, _HUBER_DELTA = 1e-2, 0.05, 0.1
-_SPAN = 1
-_PATIENCE = 100
+_LR, _WEIGHT_DECAY, _HUBER_DELTA = 1e-2, 0.5, 0.1
 
 
 class Sample(NamedTuple):
@@ -60,10 +58,9 @@ class Effect(nn.Module):
 
     def fit(self, train: Examples, val: Examples | None) -> None:
         """Without `val`, for as many steps as validation chose before."""
-        generator = torch.Generator().manual_seed(self.seed)
-        training = self._sample(train, _MAX_WINDOWS, generator)
-        validation = None if val is None else self._sample(val, _MAX_WINDOWS // 16, generator)
-        net = self._new_net()
+        training = self._sample(train, _MAX_WINDOWS)
+        validation = None if val is None else self._sample(val, _MAX_WINDOWS // 16)
+        net, generator = self._new_net(), torch.Generator().manual_seed(self.seed)
         optimizer = torch.optim.AdamW(net.parameters(), _LR, weight_decay=_WEIGHT_DECAY, fused=True)
         best, best_loss, best_step = net, math.inf, int(self.steps)
         for step in range(best_step if validation is None else _STEPS + 1):
@@ -96,14 +93,15 @@ class Effect(nn.Module):
         angles = calendar @ self.angles
         return torch.cat([angles.sin(), angles.cos(), others], dim=-1)
 
-    def _sample(self, examples: Examples, windows: int, generator: torch.Generator) -> Sample:
-        shape = self.shape
+    def _sample(self, examples: Examples, windows: int) -> Sample:
+        shape, generator = self.shape, torch.Generator().manual_seed(self.seed)
         windows = min(windows, _MAX_VALUES // (_KEPT_ROWS * (shape.channels + shape.features)))
         share = windows / sum(len(target) for _, target in examples)
-        past = min(shape.lookback, int(_SPAN * max(*shape.seasons, shape.period, _KEPT_ROWS)))
+        repeats = min(_MAX_REPEATS, max(1, int(share)))  # few windows each give more of their rows
+        past = min(shape.lookback, max(*shape.seasons, shape.period, _KEPT_ROWS))
         parts = []
         for batch, target in examples:
-            chosen = draw(len(target), share, generator).repeat(min(8, max(1, int(share))))
+            chosen = draw(len(target), share, generator).repeat(repeats)
             parts.append(self._rows(batch.last(past), target, chosen.to(target.device), generator))
         return Sample(*map(torch.cat, zip(*parts, strict=True)))
 

@@ -1,11 +1,11 @@
 """The sums that ridge regression needs, and its solution for many penalties."""
 
 import torch
-from scipy.fft import next_fast_len
+import torch.nn.functional as F
 from torch import Tensor
 
 _JUDGED_STEPS = 6  # where each step has a Gram matrix of its own, this many choose the penalty
-_CHANNELS_AT_ONCE = 64
+_CHANNELS_AT_ONCE, _GAPPED_VALUES_AT_ONCE = 64, 2**22
 
 
 class Moments:
@@ -15,8 +15,16 @@ class Moments:
         self.count = 0
         self.gram = torch.zeros(inputs, inputs, dtype=torch.float64)
         self.cross = torch.zeros(inputs, horizon, dtype=torch.float64)
-        # [horizon, inputs, inputs]: how each step's Gram matrix differs from the one before, through gaps.
-        self.changes: Tensor | None = None
+        self.has_guesses = False  # for the caller to note that it filled in missing targets
+        self._changes: Tensor | None = None
+        self._gapped: list[tuple[Tensor, Tensor]] = []  # inputs and missing steps, not yet in `_changes`
+        self._gapped_values = 0
+
+    @property
+    def changes(self) -> Tensor | None:
+        """[horizon, inputs, inputs]: how gaps make each step's Gram matrix differ from the one before."""
+        self._sum_gaps()
+        return self._changes
 
     def add(self, x: Tensor, y: Tensor, sign: int = 1) -> None:
         """Inputs [rows, inputs] and targets [rows, horizon], which are NaN where missing."""
@@ -62,23 +70,31 @@ class Moments:
         return self.gram if self.changes is None else self.gram + self.changes[: step + 1].sum(0)
 
     def _add_gaps(self, x: Tensor, missing: Tensor) -> None:
-        """A row leaves the Gram matrix at the step where a gap starts, and returns where it ends."""
         has_gaps = missing.any(1)
-        if not has_gaps.any():
+        if rows := int(has_gaps.sum()):
+            self._gapped.append((x[has_gaps].cpu(), missing[has_gaps].cpu()))
+            self._gapped_values += rows * x.shape[1]
+        if self._gapped_values > _GAPPED_VALUES_AT_ONCE:
+            self._sum_gaps()
+
+    def _sum_gaps(self) -> None:
+        """A row leaves the Gram matrix at the step where a gap starts, and returns where it ends."""
+        if not self._gapped:
             return
-        if self.changes is None:
-            self.changes = torch.zeros(missing.shape[1], *self.gram.shape, dtype=torch.float64)
-        x, missing = x[has_gaps], missing[has_gaps].to(x.dtype)
-        signs = -missing.diff(dim=1, prepend=torch.zeros_like(missing[:, :1]))  # [rows, horizon]
-        for step in signs.any(0).nonzero()[:, 0].tolist():
-            rows = signs[:, step].nonzero()[:, 0]
-            self.changes[step] += (x[rows].T @ (signs[rows, step, None] * x[rows])).cpu()
+        x, missing = map(torch.cat, zip(*self._gapped, strict=True))
+        self._gapped, self._gapped_values = [], 0
+        if self._changes is None:
+            self._changes = torch.zeros(missing.shape[1], *self.gram.shape, dtype=torch.float64)
+        signs = -F.pad(missing.to(x.dtype), (1, 0)).diff()  # [rows, horizon]
+        for change, sign in zip(self._changes, signs.T, strict=True):
+            rows = sign.nonzero()[:, 0]
+            change += x[rows].T @ (sign[rows, None] * x[rows])
 
 
 def sliding_gram(series: Tensor, length: int) -> Tensor:
     """The Gram matrix of all windows of `series` [channels, rows], each with a constant 1 appended."""
     channels, rows = series.shape
-    count, size = rows - length + 1, next_fast_len(rows, real=True)
+    count, size = rows - length + 1, 2 ** rows.bit_length()
     first_row = torch.zeros(length, dtype=torch.float64)
     for part in series.split(_CHANNELS_AT_ONCE):
         spectra = torch.fft.rfft(part, size) * torch.fft.rfft(part[:, :count], size).conj()

@@ -12,7 +12,7 @@ from tsbench.attention.destationary import FactorAttention, Factors, Projectors
 from tsbench.core.batch import Batch, Forecast
 from tsbench.errors import UserError
 from tsbench.kernels.precision import without_autocast
-from tsbench.layers.norms import Affine, Reversal
+from tsbench.layers.norms import Affine, Damped, Reversal
 from tsbench.layers.profile import SeasonalProfile
 from tsbench.layers.transforms import TRANSFORMS
 from tsbench.models.contract import Examples, Forecaster, Shape
@@ -144,7 +144,7 @@ class Pipeline(nn.Module):
             return batch, None
         with without_autocast(batch.history):
             history, reversal = self.norm(batch.history)
-        has_floor = batch.floor is not None and isinstance(reversal, Affine)
+        has_floor = batch.floor is not None and isinstance(reversal, Affine | Damped)
         floor = reversal.apply(batch.floor) if has_floor else None
         return batch._replace(history=history, floor=floor), reversal
 

@@ -11,7 +11,7 @@ from tsbench.core.ranges import PositiveFloat
 from tsbench.data.calendar import FEATURES
 from tsbench.kernels.linear import linear
 from tsbench.kernels.precision import without_autocast
-from tsbench.models.contract import Examples, Forecaster, Shape
+from tsbench.models.contract import Examples, Forecaster, Shape, random_batch
 from tsbench.models.examples import consecutive_rows
 from tsbench.models.least_squares import Moments, sliding_gram
 
@@ -20,7 +20,6 @@ _MAX_GRAM_VALUES = 2**25  # in the Gram matrices of all steps; past it, gaps are
 _PASSES_WITH_GAPS = 8
 _WINDOWS_AT_ONCE = 4096
 _MAX_EXOGENOUS = 768  # inputs; past it, neighbouring steps are averaged
-_BACK = 1
 
 
 class Ridge(Forecaster):
@@ -33,9 +32,7 @@ class Ridge(Forecaster):
         self.shape, self.penalty, self.exogenous = shape, penalty, exogenous
         self.past_inputs = [c for c in range(shape.channels) if shape.targets and c not in shape.targets]
         self.reads_features, self.mixes_channels = exogenous, exogenous and bool(self.past_inputs)
-        sizes = (shape.lookback, shape.channels), (shape.lookback, shape.features)
-        empty = Batch(*(torch.zeros(1, *size) for size in (*sizes, (shape.horizon, shape.features), ())))
-        inputs = self._inputs(empty)[0].shape[2]
+        inputs = self._inputs(random_batch(shape, 1))[0].shape[2]
         self.weight = torch.nn.Parameter(torch.zeros(inputs, shape.horizon), requires_grad=False)
         self.register_buffer("fitted_penalty", torch.tensor(torch.nan))
         self.register_load_state_dict_pre_hook(_allow_format1)
@@ -55,15 +52,15 @@ class Ridge(Forecaster):
 
     def _fit(self, train: Examples, val: Examples | None) -> None:
         for _ in range(_PASSES_WITH_GAPS):
-            self._has_filled = False
             training = self._moments(train)
-            if val is not None:
-                penalty = training.best_penalty(self._moments(val), _PENALTIES)
+            validation = None if val is None else self._moments(val)
+            if validation is not None:
+                penalty = training.best_penalty(validation, _PENALTIES)
             else:
                 penalty = self.penalty or self._earlier_penalty(training)
             self.weight.copy_(training.solve(penalty))
             self.fitted_penalty.fill_(penalty)
-            if not self._has_filled:
+            if not (training.has_guesses or (validation and validation.has_guesses)):
                 break
 
     def _earlier_penalty(self, training: Moments) -> float:
@@ -88,7 +85,7 @@ class Ridge(Forecaster):
             # A missing target takes the current forecast, so repeating converges to the fit that ignores it.
             has_truth = ~y.isnan().all(1)
             x, y = x[has_truth], y[has_truth]
-            self._has_filled |= bool(y.isnan().any())
+            moments.has_guesses |= bool(y.isnan().any())
             y = torch.where(y.isnan(), x @ self.weight, y)
         moments.add(x, y)
 
@@ -103,8 +100,9 @@ class Ridge(Forecaster):
         moments.cross += inputs[:, lookback:-1]
         moments.count += int(gram[-1, -1])
         # Those sums took filled values for truth. The windows that hold any are taken out and added again.
-        is_filled = F.pad((truth != series)[:, lookback:].cumsum(1), (1, 0))
-        for places in (is_filled[:, horizon:] > is_filled[:, :-horizon]).nonzero().split(_WINDOWS_AT_ONCE):
+        filled = F.pad((truth != series)[:, lookback:].cumsum(1), (1, 0))
+        has_filled = filled[:, horizon:] > filled[:, :-horizon]  # [channels, windows]
+        for places in has_filled.nonzero().split(_WINDOWS_AT_ONCE):
             windows, targets = (p.unfold(1, lookback + horizon, 1)[places.unbind(1)] for p in (series, truth))
             x, level = _centred(windows[:, :lookback])
             moments.add(x, windows[:, lookback:] - level, sign=-1)
@@ -119,9 +117,9 @@ class Ridge(Forecaster):
         return inputs, level
 
     def _exogenous(self, batch: Batch) -> Tensor:
-        """[batch, inputs]: known inputs over the last period and the horizon, past inputs, the weekday."""
+        """[batch, inputs]: known inputs, past inputs and the weekday, as in LEAR (Lago et al., 2021)."""
         shape, calendar = self.shape, FEATURES[self.shape.calendar]
-        recent = batch.last(min(shape.lookback, _BACK * max(shape.period, shape.horizon)))
+        recent = batch.last(min(shape.lookback, max(shape.period, shape.horizon)))
         known = torch.cat([recent.past_features, recent.future_features], dim=1)[..., len(calendar) :]
         blocks = [block.mT for block in (known, recent.history[..., self.past_inputs]) if block.shape[2]]
         pool = -(-sum(block.shape[1] * block.shape[2] for block in blocks) // _MAX_EXOGENOUS)

@@ -13,7 +13,7 @@ from tsbench.models.examples import padding_as_nan
 
 _RECENT_STEPS = 3
 _SHORT_LAGS, _LONG_LAGS = 7, 4  # cycles of the shortest season, and of each longer one
-_SCALE, _BASE, _MIN = 1, "mean", 0.05
+_SMALLEST_SCALE = 0.01
 
 
 class Rows(NamedTuple):
@@ -37,39 +37,45 @@ class StepTable:
 
     def rows(self, batch: Batch, window: Tensor, step: Tensor, channel: Tensor) -> Rows:
         """For the places that three index tensors give."""
+        channels = self.shape.channels
         windows, window = window.unique(return_inverse=True)
         batch = batch.map(lambda part: part[windows])
-        pairs, series = (window * self.shape.channels + channel).unique(return_inverse=True)
         history = padding_as_nan(batch.history, batch.padding)
-        past = history[pairs // self.shape.channels, :, pairs % self.shape.channels]  # [series, lookback]
-        level = past[:, -self.recent :].nanmean(1, keepdim=True).nan_to_num()
-        spread = (past - past.nanmean(1, keepdim=True)).abs().nanmean(1, keepdim=True).nan_to_num()
-        scale = (spread + _MIN) ** _SCALE
-        past = (past - level) / scale
-        lags = self._lags(past, series, step)
-        columns = [step[:, None], channel[:, None], torch.cat([level, spread], dim=1)[series], lags]
-        columns += [self._summary(past)[series], self._features(batch, window, step)]
+        pairs, series = (window * channels + channel).unique(return_inverse=True)
+        past = history[pairs // channels, :, pairs % channels]  # [series, lookback]
+        level, scale = self._level_and_scale(past)  # [series, 1]
+        # The standardised level is left out: on a short series it gives away the training rows that follow.
+        floor = torch.nan if batch.floor is None else batch.floor[pairs // channels, :, pairs % channels]
+        height, past = (level - floor) / scale, (past - level) / scale
+        shared = torch.cat([height, self._summary(past)], dim=1)
+        columns = [step[:, None], channel[:, None], shared[series], self._lags(past, series, step)]
+        columns.append(self._features(batch, window, step))
         if self.past_inputs:
             others = history[..., self.past_inputs]
             mean = others[:, -self.recent :].nanmean(1)
             columns += [others[window, -1], mean[window], others[window, self._lag(step, self.seasons[0])]]
-        base = level[series, 0]
-        if _BASE == "lag":
-            base = base + scale[series, 0] * lags[:, 0].nan_to_num()
-        return Rows(torch.cat(columns, dim=1), base, scale[series, 0])
+        return Rows(torch.cat(columns, dim=1), level[series, 0], scale[series, 0])
+
+    def _level_and_scale(self, past: Tensor) -> tuple[Tensor, Tensor]:
+        """The recent mean, and about the mean error of the seasonal naive forecast within the window."""
+        season = self.seasons[0]
+        level = past[:, -self.recent :].nanmean(1, keepdim=True).nan_to_num()
+        spread = _spread(past).nan_to_num()[:, None]
+        change = (past[:, season:] - past[:, :-season]).abs().nanmean(1, keepdim=True)
+        return level, change.where(~change.isnan(), spread) + _SMALLEST_SCALE * (1 + 2 * spread)
 
     def _lag(self, step: Tensor, season: int) -> Tensor:
         """The last row of the history that has each step's phase."""
         return self.shape.lookback - season + step % season
 
     def _lags(self, past: Tensor, series: Tensor, step: Tensor) -> Tensor:
-        """The values at the step's phase of each season, as they are and less the level of their cycle."""
+        """The values at the step's phase of each season, as they are and against the values around them."""
         columns: list[Tensor] = []
         for season in self.seasons:
             count = min(self.shape.lookback // season, _SHORT_LAGS if not columns else _LONG_LAGS)
             rows = self._lag(step, season)[:, None] - season * torch.arange(count, device=step.device)
             lags = past[series[:, None], rows]  # [rows, count], newest first
-            # Each lag less the level that went before it: how the series moved on from the same point.
+            # How the series moved on from the origin's phase: from the level there, and from the last value.
             before = self.shape.lookback - season * (1 + torch.arange(count, device=step.device))
             levels = [past[:, max(0, stop - self.recent) : stop].nanmean(1) for stop in before.tolist()]
             moves = lags - torch.stack(levels, dim=1)[series]
@@ -85,11 +91,11 @@ class StepTable:
 
     def _summary(self, past: Tensor) -> Tensor:
         """What all steps of a series share: its last values, and its levels and changes over a few spans."""
-        recent, season = past[:, -self.recent :], self.seasons[0]
+        recent = past[:, -self.recent :]
         spans = {max(1, self.recent // 4), max(1, self.recent // 2), 2 * self.recent, self.seasons[-1]}
         columns = [past[:, -span:].nanmean(1) for span in sorted(spans | {self.shape.lookback})]
         columns += [recent.amin(1), recent.amax(1), recent.abs().nanmean(1), past.diff().abs().nanmean(1)]
-        columns.append((past.diff() == 0).float().mean(1))
+        columns += [_spread(past), (past.diff() == 0).float().mean(1), past.isnan().sum(1)]
         for season in self.seasons:
             changes = past[:, season:] - past[:, :-season]
             columns += [changes[:, -span:].nanmean(1) for span in (1, self.recent)]
@@ -103,7 +109,9 @@ class StepTable:
         columns = [batch.future_features[window, step][:, kept]]
         if self.shape.features == self.calendar:
             return columns[0]
-        known = torch.cat([part[..., self.calendar :] for part in batch[1:3]], dim=1)
+        known = torch.cat(
+            [part[..., self.calendar :] for part in (batch.past_features, batch.future_features)], dim=1
+        )
         running, row = F.pad(known.cumsum(1), (0, 0, 1, 0)), lookback + step
 
         def mean(start: Tensor, stop: Tensor) -> Tensor:
@@ -117,3 +125,7 @@ class StepTable:
         columns += [mean(row - near, row), mean(row - self.recent, row), mean(row, row + near + 1) - now]
         columns += [now - known[window, self._lag(step, season)] for season in self.seasons]
         return torch.cat(columns, dim=1)
+
+
+def _spread(past: Tensor) -> Tensor:
+    return (past - past.nanmean(1, keepdim=True)).abs().nanmean(1)
