@@ -13,12 +13,13 @@ _OLDER_SHARE = 0.9
 def _commands(older: Path, newer: Path, out: Path) -> dict[str, list[str]]:
     """In order: the later ones use the runs of the earlier."""
     data, runs, run = f"dataset.path={older}", f"output_dir={out / 'runs'}", f"run={out / 'runs/*-dlinear-*'}"
+    task = [data, "dataset.benchmark=true"]
     return {
         "`describe`": ["describe", data],
-        "train `ridge`": [data, "model=ridge", "recipe=compact", runs],
-        "train `dlinear`": [data, "model=dlinear", "recipe=compact", runs],
-        "the same again": [data, "model=dlinear", "recipe=compact", runs],
-        "`ensemble` of the two": [data, "model=ensemble", runs],
+        "train `ridge`": [*task, "model=ridge", "recipe=compact", runs],
+        "train `dlinear`": [*task, "model=dlinear", "recipe=compact", runs],
+        "the same again": [*task, "model=dlinear", "recipe=compact", runs],
+        "`ensemble` of the two": [*task, "model=ensemble", runs],
         "`report`": ["report", runs, "significance=true"],
         "`report` as HTML": ["report", runs, f"out={out / 'report.html'}"],
         "`predict`": ["predict", run, f"out={out / 'future.csv'}"],
@@ -26,7 +27,7 @@ def _commands(older: Path, newer: Path, out: Path) -> dict[str, list[str]]:
         "`inspect` as HTML": ["inspect", run, f"out={out / 'run.html'}"],
         "`update`": ["update", run, f"dataset.path={newer}", f"output_dir={out / 'updated'}"],
         "`tune` `ridge`, 3 trials": [
-            *("tune", data, "model=ridge", "trials=3", "seeds=1", f"output_dir={out / 'tuned'}")
+            *("tune", *task, "model=ridge", "trials=3", "seeds=1", f"output_dir={out / 'tuned'}")
         ],
     }
 

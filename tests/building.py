@@ -40,6 +40,6 @@ def tiny(shape=SHAPE, **overrides):
     return build_model(tiny_config(**overrides), shape)
 
 
-# These two need a download or stored runs, and have tests of their own.
-MODELS = [model for model in TREE.options("model") if model not in ("chronos", "ensemble", "tslib")]
+# These need a search, a download, stored runs or a file, and have tests of their own.
+MODELS = [model for model in TREE.options("model") if model not in ("auto", "chronos", "ensemble", "tslib")]
 ATTENTIVE = [model for model in MODELS if config(model=model).attention]

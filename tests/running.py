@@ -15,7 +15,8 @@ import torch
 from tsbench.training.step import TrainingStep
 
 SMALL = "lookback=24 horizon=8 dataset.rows=600 trainer.max_epochs=2"
-FILE = "lookback=24 horizon=8 dataset=file dataset.path=data.csv trainer.max_epochs=2"
+OWN_FILE = "lookback=24 horizon=8 dataset=file dataset.path=data.csv trainer.max_epochs=2"
+FILE = f"{OWN_FILE} dataset.benchmark=true"  # with the papers' defaults: dlinear, no recipe, no final fit
 TINY = "model.d_model=8 model.d_ff=8 model.heads=2"
 
 

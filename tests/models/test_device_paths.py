@@ -38,7 +38,7 @@ def test_an_lstm_layer_by_layer():
 
 def test_windows_gathered_from_the_series(monkeypatch):
     run = config(model="naive", lookback=24, horizon=12)
-    windows, indices = Learner(run, Datasets().prepared(run)).windows("val"), torch.tensor([5, 0, 17])
+    windows, indices = Learner(*Datasets().prepared(run)).windows("val"), torch.tensor([5, 0, 17])
     expected = windows.gather(indices)
     monkeypatch.setattr("tsbench.data.windows._copies_views", lambda device: True)
     torch.testing.assert_close(windows.gather(indices), expected, rtol=0, atol=0)

@@ -7,7 +7,9 @@ import numpy as np
 
 from tsbench.conf import BUILT_IN, read_yaml
 from tsbench.core.result import SCORES, Cost, Epoch, Failure, OriginalUnits, Result, Runs, Scores
-from tsbench.core.task import Fold, Task
+from tsbench.core.task import Task
+from tsbench.data.options import Backtest
+from tsbench.data.splits import Splits
 from tsbench.reporting.options import Options
 from tsbench.reporting.published_file import find_table
 from tsbench.reporting.report import results_of, tables_of
@@ -58,8 +60,8 @@ def _spec(model, changes):
     about |= {name: named[name] for name in ("dataset", "lookback", "horizon", "features")}
     if about["fingerprint"] == data()["fingerprint"]:  # the benchmark as published
         about["fingerprint"] = benchmark(about["dataset"]).get("_fingerprint_", about["fingerprint"])
-    fold = Fold.between(about.pop("borders"), named["lookback"], named["horizon"])
-    return {"chosen": list(settings)} | spec | {"settings": settings, "task": Task(**about, folds=(fold,))}
+    folds = Splits(about["borders"], Backtest()).folds(named["lookback"], named["horizon"])
+    return {"chosen": list(settings)} | spec | {"settings": settings, "task": Task(**about, folds=folds)}
 
 
 def result(model="informer", mse=0.5, windows=2000, **changes):

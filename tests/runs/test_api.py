@@ -94,7 +94,7 @@ def test_a_frame_serves_every_command_on_a_stored_run_as_its_file_does(cli):
     cli("evaluate run=files dataset.path=newer.csv output_dir=moved")
     described = json.loads(cli("describe dataset.path=data.csv format=json").out)
 
-    run = tsbench.run(data=old, **SIZES)
+    run = tsbench.run(data=old, dataset__benchmark=True, **SIZES)
     future = tsbench.predict(run=run, data=new, level=80, out="future.csv", trainer__device="cpu")
     assert Path("future.csv").read_text() == printed
     np.testing.assert_allclose(future.iloc[:, 1:], pd.read_csv(io.StringIO(printed)).iloc[:, 1:], rtol=1e-6)
@@ -113,7 +113,8 @@ def test_report_returns_what_the_command_prints(cli):
 
 def test_tune_searches_a_list():
     rates = [1e-6, 1e-2]
-    table = tsbench.tune(data=frame(), trainer__lr=rates, trials=4, seeds=2, score_test=False, **SIZES)
+    search = {"model": "dlinear", "trainer__lr": rates, "trials": 4, "seeds": 2}
+    table = tsbench.tune(data=frame(), score_test=False, **search, **SIZES)
     assert table[["seed", "trainer.lr"]].to_numpy().tolist() == [[0, 1e-2], [1, 1e-2]]
 
 

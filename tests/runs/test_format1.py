@@ -16,8 +16,14 @@ from tsbench.runs.code import release
 
 ARCHIVE = Path(__file__).parents[1] / "stored" / "format1.tar.xz"
 with tarfile.open(ARCHIVE) as archive:
-    COMMANDS = json.load(archive.extractfile("commands.json"))
+    RELEASED = json.load(archive.extractfile("commands.json"))
     FORECASTS = sorted(Path(name).stem for name in archive.getnames() if name.startswith("forecasts/"))
+# A file has had other defaults since, and these settings restore the old ones.
+RESTORING = {"known": "covariates=false model.per_step=false", "compact": "profile=true"}
+COMMANDS = {
+    name: line if name == "update" else f"{line} dataset.benchmark=true {RESTORING.get(name, '')}"
+    for name, line in RELEASED.items()
+}
 FINISHED = [name for name in COMMANDS if not name.startswith(("interrupted", "failed", "unscored"))]
 
 

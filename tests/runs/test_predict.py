@@ -24,7 +24,7 @@ def test_a_periodic_series_with_a_large_offset_is_continued_at_the_right_times(c
     times = pd.date_range("1950-01-02", periods=812, freq=freq, name="time")
     whole = pd.DataFrame({"y": 1e7 + 10 * np.sin(2 * np.pi * np.arange(812) / period)}, index=times)
     whole[:800].to_csv("data.csv")
-    cli("dataset=file dataset.path=data.csv horizon=12 trainer.lr=0.005")
+    cli("dataset=file dataset.path=data.csv dataset.benchmark=true horizon=12 trainer.lr=0.005")
     future = predicted(cli)
     assert list(pd.to_datetime(future.time)) == list(times[800:])
     np.testing.assert_allclose(future.y, whole.y[800:], atol=0.1, rtol=0)
@@ -190,7 +190,8 @@ def test_update_starts_from_the_parents_weights_and_refuses_what_makes_no_sense(
 def test_python_gives_what_the_commands_give(cli):
     frame().to_csv("data.csv")
     cli(FILE)
-    run = tsbench.run("lookback=24", "horizon=8", "trainer.max_epochs=2", "output_dir=python", data=frame())
+    settings = "lookback=24 horizon=8 trainer.max_epochs=2 dataset.benchmark=true output_dir=python"
+    run = tsbench.run(*settings.split(), data=frame())
     assert run.result.test.mse == pytest.approx(result()["test"]["mse"])
     np.testing.assert_allclose(
         tsbench.load(run.folder).predict(frame()).iloc[:, 1:], predicted(cli).iloc[:, 1:], rtol=1e-5

@@ -43,7 +43,7 @@ CASES = [
 
 def learner_of(overrides):
     config = tiny_config(**BRIEF | overrides)
-    return Learner(config, Datasets().prepared(config))
+    return Learner(*Datasets().prepared(config))
 
 
 def trained(overrides):
