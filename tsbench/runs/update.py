@@ -27,7 +27,7 @@ def continuation(parent: Run, overrides: Settings, frame: Frame | None = None) -
         say(f"{panel.label} has no row after the end of {parent.folder}, so that run is up to date.")
         return None
     first, last = saved.learned
-    is_short = data.ordinals()[0] > (first + last) / 2
+    is_short = int(data.ordinals()[0]) > (first + last) / 2
     say(
         f"{new:,} new row{'s' * (new > 1)}."
         + is_short * f" {panel.label} lacks most rows that the run learned from."
