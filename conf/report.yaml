@@ -3,7 +3,7 @@ output_dir: outputs # runs are looked for at any depth below this
 format: null # table, markdown, csv, json, latex or html; by default what out's ending says, else table
 out: null # a file to write in place of standard output; -cn paper.yaml writes all that the file lists
 split: auto # test or val; auto is test if any chosen run has a test score
-metrics: [mse, mae] # `tsbench list` has the choices; your own, once a run has been scored with them
+metrics: [auto] # mase and original_mae for your own data, else mse and mae; `tsbench list` has the choices
 versions: newest # of your own code, for each row; all gives every version a row
 
 layout: separate # a table for each dataset; paper: one for all; summary: its averages; ranks: ranks and skill

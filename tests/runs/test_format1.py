@@ -19,7 +19,7 @@ with tarfile.open(ARCHIVE) as archive:
     RELEASED = json.load(archive.extractfile("commands.json"))
     FORECASTS = sorted(Path(name).stem for name in archive.getnames() if name.startswith("forecasts/"))
 # A file has had other defaults since, and these settings restore the old ones.
-RESTORING = {"known": "covariates=false model.per_step=false", "compact": "profile=true"}
+RESTORING = {"known": "covariates=false", "compact": "profile=true"}
 COMMANDS = {
     name: line if name == "update" else f"{line} dataset.benchmark=true {RESTORING.get(name, '')}"
     for name, line in RELEASED.items()

@@ -36,7 +36,7 @@ from tsbench.reporting.output import (
 from tsbench.reporting.published_file import find_table
 from tsbench.reporting.references import unmatched_rows
 from tsbench.reporting.report import make, metrics_of, results_of, usual_split
-from tsbench.reporting.results import Results
+from tsbench.reporting.results import Results, shown_metrics
 from tsbench.reporting.score_files import ScoreFiles
 from tsbench.reporting.selection import check_setting, select
 from tsbench.reporting.unused_names import unused_names
@@ -229,7 +229,9 @@ def _forecast(tree: ConfigTree, folder: Path, split: Split, window: int, column:
 def _check(runs: Runs, options: Options) -> None:
     if not options.metrics:
         raise UserError(f"metrics is empty. Choose from: {', '.join(BUILT_IN_METRICS)}.")
-    for name in sorted(set(options.metrics) - (known := metrics_of(runs)).keys()):
+    for name in sorted(
+        set(shown_metrics(runs.records.values(), options)) - (known := metrics_of(runs)).keys()
+    ):
         raise UserError(
             f"None of these runs has a metric '{name}'. {did_you_mean(name, known)} "
             f"To add one of yours: tsbench evaluate run=DIR metrics=[{name}]"
@@ -238,4 +240,7 @@ def _check(runs: Runs, options: Options) -> None:
         if level != METHOD or level in (*options.rows, *options.columns):
             check_setting(runs, level, NAMED_FIGURES if level == options.figure else ())
     if options.split == "test" and usual_split(runs) == "val":
-        raise UserError("None of these runs has a test score: they ran with score_test=false. Use split=val.")
+        raise UserError(
+            "None of these runs has a test score: they ran with score_test=false or backtest.origins=0. "
+            "Use split=val."
+        )

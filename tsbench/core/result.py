@@ -24,8 +24,8 @@ TRIALS = "trials.log"  # in the folder of a search
 TAG_SUFFIX = ".tag"  # of an empty file that is named after the tag
 # Arrays for each scored split S: S_window_mse and S_window_mae [origins] in time order, S_step_mse and
 # S_step_mae [horizon], S_channel_mse and S_channel_mae [targets], and, in original units for the last
-# target in the split's first, middle and last window, S_example_history [3, lookback], S_example_truth
-# and S_example_forecast [3, horizon].
+# target at the split's first, middle and last origin, S_example_history [3, lookback], S_example_truth
+# and S_example_forecast [3, horizon]. An example is NaN if that series has no window there.
 SCORES = "scores.npz"
 RUN_FILES = (STARTED, RESULT, REPEATED, FAILURE, MODEL, FINAL, CHOICES, CHECKPOINT, SCORES)
 
@@ -84,6 +84,9 @@ class Scores:
     naive_mse: float
     seasonal_naive_mse: float
     seasonal_naive_mae: float | None = None  # format 1 has none
+    # Benchmarks have neither of these.
+    seasonal_naive_mase: float | None = None
+    seasonal_naive_original_mae: float | None = None
     intervals: dict[str, IntervalScore] = field(default_factory=dict)  # by level: "90"
     own: dict[str, OwnScore] = field(default_factory=dict)  # by the name of the metric
 

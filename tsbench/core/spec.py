@@ -67,6 +67,10 @@ class RunSpec:
         return self.choices.get("lookback", self.task.lookback)
 
     @property
+    def chooses_lookback(self) -> bool:
+        return self.settings["lookback"] == AUTO
+
+    @property
     def horizon(self) -> int:
         return self.task.horizon
 

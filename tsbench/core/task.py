@@ -54,6 +54,10 @@ class Task:
     noise_seed: int = 0
     backtest: str = ""  # its settings in words; empty for three consecutive splits
 
+    def stride(self, split: Split) -> int:
+        """The steps between the origins of a split."""
+        return max(fold.origins(split).step for fold in self.folds)
+
 
 def training_rows(borders: Borders, lookback: int, fraction: float) -> int:
     """How many of the first rows are learned from. As in few-shot papers, a lookback comes on top."""

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from tsbench.core.batch import Batch
-from tsbench.core.result import Scores
+from tsbench.core.result import OriginalUnits, Scores
 from tsbench.data.windows import Windows
 from tsbench.evaluation.intervals import Coverage, Intervals, KeptErrors, quantiles
 from tsbench.evaluation.own_metrics import OwnMetric, OwnSums
@@ -49,6 +49,15 @@ def mean_errors(
     return sums.cpu().double().sum(0) / int(windows.counts.sum())
 
 
+@torch.inference_mode()
+def original_errors(model: Model, windows: Windows) -> OriginalUnits:
+    sums = ErrorSums(windows, levels=())
+    for indices in windows.batches():
+        batch, target = windows.gather(indices)
+        sums.add(indices, windows.error(model(batch), target), windows.scored(target))
+    return sums.original_units()
+
+
 @dataclass
 class Evaluation:
     """All that one pass over a split gives."""
@@ -62,7 +71,6 @@ class Evaluation:
 def evaluate(
     forecasts: Forecasts,
     windows: Windows,
-    naive_mses: tuple[float, float] = (math.nan, math.nan),
     intervals: Intervals | None = None,
     own_metrics: Sequence[OwnMetric] = (),
     levels: Sequence[float] = (),
@@ -92,8 +100,8 @@ def evaluate(
         rse=rse,
         windows=len(windows.origins),
         original=sums.original_units(),
-        naive_mse=naive_mses[0],
-        seasonal_naive_mse=naive_mses[1],
+        naive_mse=math.nan,  # the same for every model, so left to the caller
+        seasonal_naive_mse=math.nan,
         intervals=coverage.scores() if coverage else {},
         own={name: each.score() for name, each in own_sums.items()},
     )
@@ -109,13 +117,19 @@ def all_forecasts(model: Model, windows: Windows) -> Tensor:
 
 
 def examples(forecasts: Forecasts, windows: Windows) -> dict[str, np.ndarray]:
-    """The last target in the first, middle and last window, in original units."""
-    indices = torch.tensor([0, len(windows) // 2, len(windows) - 1], device=windows.device)
+    """The last target at the first, middle and last origin, in original units; NaN without a window there."""
+    (series, positions), count = windows.locate_all(), len(windows.origins)
+    is_last = series == len(windows.data.series.ids) - 1
+    matches = is_last & (positions == np.c_[[0, count // 2, count - 1]])  # [3, windows]
+    indices = torch.from_numpy(matches.argmax(axis=1)).to(windows.device)
     batch, target = windows.gather(indices)
     parts = {
         "history": windows.of_targets(batch.history),
         "truth": windows.scored(target),
         "forecast": windows.scored(forecasts(indices, batch)),
     }
-    scaler = windows.scaler(indices)
-    return {f"example_{name}": scaler.undo(part.cpu().numpy())[..., -1] for name, part in parts.items()}
+    scaler, exists = windows.scaler(indices), matches.any(axis=1, keepdims=True)
+    return {
+        f"example_{name}": np.where(exists, scaler.undo(part.cpu().numpy())[..., -1], np.nan)
+        for name, part in parts.items()
+    }

@@ -7,7 +7,7 @@ import pandas as pd
 from tsbench.core.metrics import Metric
 from tsbench.errors import UserError, did_you_mean
 from tsbench.reporting.options import METHOD, Layout
-from tsbench.reporting.results import AVERAGE, BASELINES, COSTS
+from tsbench.reporting.results import AVERAGE, COSTS, NAIVE_ERRORS
 
 
 def cells_of(runs: pd.DataFrame, layout: Layout) -> pd.DataFrame:
@@ -17,7 +17,7 @@ def cells_of(runs: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     parts = [
         runs.groupby(keys, sort=False)[["status", "task", "inputs", "record"]].first(),
         scored.agg(seeds=("folder", "size"), folders=("folder", list), outdated=("outdated", "any")),
-        scored[[*means, *COSTS, *BASELINES.values()]].mean(skipna=False),
+        scored[[*means, *COSTS, *NAIVE_ERRORS]].mean(skipna=False),
         scored[means].std(skipna=False).rename(columns=_as_spread),
     ]
 
@@ -41,7 +41,7 @@ def with_averages(cells: pd.DataFrame, runs: pd.DataFrame, layout: Layout) -> pd
     groups = cells.assign(horizons=horizons, outdated=cells["outdated"].eq(True)).groupby(keys, sort=False)
     averages = groups[["task", "inputs", "record", "key", "position", "horizons"]].first()
     averages = averages.assign(seeds=groups["seeds"].min(), outdated=groups["outdated"].any())
-    numbers = groups[[*means, *COSTS, *BASELINES.values()]]
+    numbers = groups[[*means, *COSTS, *NAIVE_ERRORS]]
     averages = averages.join(numbers.mean().where(numbers.count().eq(averages["horizons"], axis=0)))
 
     best, worst = groups["status"].min(), groups["status"].max()

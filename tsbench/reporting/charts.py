@@ -13,7 +13,7 @@ from tsbench.core.task import SPLIT_NAMES, Split
 from tsbench.errors import UserError, did_you_mean
 from tsbench.reporting.figures import INCHES, Picture, add_legend, filled, label, new_figure, series_style
 from tsbench.reporting.footnotes import where
-from tsbench.reporting.results import Cell, Results
+from tsbench.reporting.results import SEASONAL_NAIVE, Cell, Results
 from tsbench.reporting.score_files import ScoreFiles
 from tsbench.reporting.standings import standings
 
@@ -57,8 +57,9 @@ class Charts:
                 style = series["style"].iloc[0]
                 bars = axes.errorbar(range(len(values)), points[f"mean:{metric.name}"], spreads, **style)
                 legend.append((name, bars[0]))
-            if metric.name == "mse" and results.options.references:
-                floor = own.groupby(setting)["seasonal_naive_mse"].min()[values].to_numpy()
+            column = SEASONAL_NAIVE.get(metric.name)
+            if column and results.options.references and own[column].notna().any():
+                floor = own.groupby(setting)[column].min()[values].to_numpy()
                 legend.append(("seasonal naive", axes.plot(floor, "k_:", lw=1)[0]))
             names = [filled(results.options.name(value, setting), 18) for value in values]
             slanted = {"rotation": 35, "ha": "right"} if len("".join(names)) > 18 else {}
@@ -141,17 +142,21 @@ class Charts:
     def forecasts(self, windows: Sequence[str | int], most: int = _MOST_SERIES) -> Picture:
         panels, notes = list(self._forecasts(windows, most)), self._series(self.results.by_horizon())[1]
         if not panels:
-            return Picture("Forecasts against truth", None, ["No stored forecasts could be read."])
+            reason = "No stored forecasts could be read."
+            if not self.files.damaged:
+                reason = "The last series has no forecast there. Name another with column=."
+            return Picture("Forecasts against truth", None, [reason])
         figure, grid = self._figure(len(panels), across=3 if len(windows) == 3 else 0)
         legend = []
         for axes, (title, column, found) in zip(grid, panels, strict=True):
             history, truth, _ = found[0][1]
-            steps = np.arange(1 - len(history), len(truth) + 1)
+            gap = [np.nan] * found[0][0]["record"].settings.get("backtest.gap", 0)
+            steps = np.arange(1 - len(history), len(gap) + len(truth) + 1)
             axes.axvspan(steps[0], 0, color="0.94")
-            legend.append(("truth", axes.plot(steps, [*history, *truth], "k", lw=0.7)[0]))
+            legend.append(("truth", axes.plot(steps, [*history, *gap, *truth], "k", lw=0.7)[0]))
             for cell, (_, _, forecast) in reversed(found):  # the best on top
                 style = cell["style"] | {"markevery": max(1, len(truth) // 4), "lw": 0.9, "ms": 3}
-                legend.append((cell["series"], axes.plot(steps[len(history) :], forecast, **style)[0]))
+                legend.append((cell["series"], axes.plot(steps[-len(truth) :], forecast, **style)[0]))
             label(axes, title, "steps ahead", self.results.options.name(column))
         add_legend(figure, legend)
         note = f"In original units; at most the {most} best by MSE, each at its lowest seed."
@@ -180,9 +185,10 @@ class Charts:
             raise UserError(f"window={index}: {cell['panel']} has the windows 0 to {count - 1}.")
         if index not in stored or column != task.targets[-1]:
             return self.forecaster(folder, split, index, column)
-        lengths = {"history": task.lookback, "truth": task.horizon, "forecast": task.horizon}
+        lengths = {"history": cell["record"].lookback, "truth": task.horizon, "forecast": task.horizon}
         shapes = {f"{split}_example_{name}": (len(stored), length) for name, length in lengths.items()}
-        return [array[stored.index(index)] for array in self.files.read(folder, shapes) or []]
+        arrays = [array[stored.index(index)] for array in self.files.read(folder, shapes) or []]
+        return [] if arrays and np.isnan(arrays[-1]).all() else arrays  # the series has no window there
 
     def _series(self, results: Results, along: str = "") -> tuple[pd.DataFrame, list[str]]:
         """The cells to draw, with `panel` for their task, and `series` and `style` for their method."""

@@ -27,7 +27,7 @@ def error_table(heading: str, results: Results) -> Table:
     options, layout = results.options, results.layout
     spread = options.layout == "separate" if options.spread is None else options.spread
     seeds = footnotes.usual_seed_count(results)
-    names = [metric.heading for metric in results.metrics]
+    names, yardsticks = [metric.heading for metric in results.metrics], results.yardsticks
 
     def entries(cell: Cell) -> Entries:
         beside_cells = cell["average"] and not layout.averages_only
@@ -37,7 +37,9 @@ def error_table(heading: str, results: Results) -> Table:
         if cell["status"] != "ok" and not beside_cells:
             return absent(cell, names)
         found = {each.heading: _error(cell, each.name, options.digits, spread) for each in results.metrics}
-        marks = footnotes.marks(cell, None if beside_cells else seeds, options.references)
+        marks = footnotes.marks(
+            cell, None if beside_cells else seeds, yardsticks if options.references else None
+        )
         return found | {names[0]: replace(found[names[0]], suffix=found[names[0]].suffix + marks)}
 
     wins = _wins(results)

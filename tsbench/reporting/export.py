@@ -10,7 +10,7 @@ from tsbench.reporting.escapes import escape_formula
 from tsbench.reporting.footnotes import caveats
 from tsbench.reporting.numbers import setting_text
 from tsbench.reporting.options import METHOD
-from tsbench.reporting.results import BASELINES, COSTS, Results
+from tsbench.reporting.results import BASELINES, COSTS, SEASONAL_NAIVE, Results
 from tsbench.reporting.standings import standings
 
 
@@ -68,6 +68,11 @@ def _cells(results: Results) -> pd.DataFrame:
             frame[f"{name}_gain"] = cells[f"gain:{name}"]
     extras = [
         *BASELINES.values(),
+        *(
+            SEASONAL_NAIVE[each.name]
+            for each in results.metrics
+            if each.name in SEASONAL_NAIVE.keys() - {"mse"}
+        ),
         *cells.filter(regex="^m[sa]e_(p|test)$"),
         *(COSTS if results.options.cost else []),
     ]

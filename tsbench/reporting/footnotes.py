@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
+from tsbench.core.metrics import OF_QUANTILES, Metric
 from tsbench.reporting.cells import contest_keys, find_baseline
 from tsbench.reporting.methods import LEFT_OUT
 from tsbench.reporting.numbers import natural, setting_text
 from tsbench.reporting.options import Layout
-from tsbench.reporting.results import BASELINES, Cell, Results
+from tsbench.reporting.results import Cell, Results
+from tsbench.reporting.tasks import lookback_text
 
 LOSES, OUTDATED = "†", "‡"
 _MOST_FAILURES, _MOST_PLACES = 10, 4
@@ -21,9 +23,12 @@ def usual_seed_count(results: Results) -> int:
     return int(counts.max()) if len(counts) else 0
 
 
-def marks(cell: Cell, usual_seeds: int | None, references: bool) -> str:
+def marks(cell: Cell, usual_seeds: int | None, yardsticks: tuple[Metric, dict[str, str]] | None) -> str:
     """`usual_seeds` is None for an average beside its cells, which say how they were made."""
-    loses = references and any(cell["mean:mse"] > cell[name] * _ROUNDING for name in BASELINES.values())
+    loses = False
+    if yardsticks:
+        metric, columns = yardsticks
+        loses = any(cell[f"mean:{metric.name}"] > cell[column] * _ROUNDING for column in columns.values())
     if usual_seeds is None:
         return LOSES * loses
     seeds = "" if cell["seeds"] == usual_seeds else f" ({cell['seeds']:.0f})"
@@ -59,9 +64,12 @@ def caveats(heading: str, results: Results) -> list[str]:
         notes.append("A pretrained model's training data may include the benchmark.")
     scored = runs[runs["status"] == "ok"]
     if scored.drop_duplicates(contest_keys(layout)).duplicated(["table", *layout.task_levels]).any():
-        notes.append("Only runs with the same known inputs are ranked against each other.")
+        levels = " and quantiles" * any(metric.name in OF_QUANTILES for metric in results.metrics)
+        notes.append(f"Only runs with the same known inputs{levels} are ranked against each other.")
     if unscored := where(results, runs[runs["status"] == "val only"]):
-        notes.append(f"No test score (score_test=false; see split=val) for runs of {unscored}.")
+        has_test = any(fold.test for task in runs["task"] for fold in task.folds)
+        cause = "score_test=false" if has_test else "backtest.origins=0"
+        notes.append(f"No test score ({cause}; see split=val) for runs of {unscored}.")
     for metric in results.metrics:
         if metric.better != "lower":
             notes.append(f"{metric.heading}: {metric.better.replace('zero', 'nearer zero')} is better.")
@@ -69,6 +77,7 @@ def caveats(heading: str, results: Results) -> list[str]:
         if not all(stored):
             lacking = where(results, scored[[not is_in for is_in in stored]])
             remedy = f"To add it: tsbench evaluate run=DIR metrics=[{metric.name}]"
+            remedy = "It needs a run with quantiles=[...]." if metric.name in OF_QUANTILES else remedy
             notes.append(f"No current {metric.heading} is stored for {lacking}. {remedy}")
     if layout.averages_only or results.options.layout == "ranks":
         notes += _lacking(results, "missing")
@@ -147,6 +156,8 @@ def _protocol(results: Results) -> list[str]:
     in_full = pd.Series(map(_without_commas, results.texts(runs, problem)))
     for name, subject in subjects.items():
         of_tasks, owners = pd.Series([str(getattr(task, name)) for task in runs["task"]]), labels
+        if name == "lookback":
+            of_tasks = pd.Series([lookback_text(run.task, run.chooses_lookback) for run in runs["record"]])
         if name == "horizon":  # one dataset may have other horizons at each lookback
             own, of_dataset = (of_tasks.groupby(by).transform("nunique") for by in (in_full, labels))
             owners = labels.where((own == of_dataset).groupby(labels).transform("all"), in_full)
@@ -163,14 +174,12 @@ def _losses(results: Results) -> list[str]:
     cells = cells[
         (cells["status"] == "ok") & results.options.references & (results.options.layout != "ranks")
     ]
-    losers = {
-        name: cells[cells["mean:mse"] > cells[column] * _ROUNDING] for name, column in BASELINES.items()
-    }
+    metric, columns = results.yardsticks
+    errors, higher = cells[f"mean:{metric.name}"], f"{LOSES} Higher {metric.heading} than"
+    losers = {name: cells[errors > cells[column] * _ROUNDING] for name, column in columns.items()}
     if results.layout.is_nested:  # the list could be as long as the table
-        return [f"{LOSES} Higher MSE than naive or seasonal naive."] if any(map(len, losers.values())) else []
-    return [
-        f"{LOSES} Higher MSE than {name}: {where(results, own)}." for name, own in losers.items() if len(own)
-    ]
+        return [f"{higher} {' or '.join(columns)}."] if any(map(len, losers.values())) else []
+    return [f"{higher} {name}: {where(results, own)}." for name, own in losers.items() if len(own)]
 
 
 def _failures(results: Results) -> list[str]:

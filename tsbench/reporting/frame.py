@@ -23,6 +23,7 @@ def _fields(folder: Path, result: Result, versions: Versions) -> dict[str, Any]:
         **{name: result.settings[name] for name in names},
         **result.settings,
         "model": result.model,
+        "lookback": result.lookback,
         **{name: _values(asdict(section)) for name, section in sections.items() if section},
         "epochs": result.epochs,
         "best_epoch": result.best_epoch,

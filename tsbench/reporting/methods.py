@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from tsbench.core.spec import MEMBERS, RunSpec, model_name
+from tsbench.core.spec import AUTO, MEMBERS, RunSpec, model_name
 from tsbench.core.task import HANDICAPS
 from tsbench.reporting.numbers import UNSET, distinct, duration, natural, setting_text
 from tsbench.reporting.options import METHOD, Layout, Options
@@ -40,6 +40,7 @@ class Method:
         origin = [] if "trained_on" in levels else [f"trained on {run.trained_on}"]
         origin += ["with this data's profile"] if run.trained_on and _has_profile(run) and origin else []
         variant = [(name, setting_text(value)) for name, value in run.variant.items() if name not in levels]
+        variant += [("lookback", AUTO)] if run.chooses_lookback and "lookback" not in levels else []
         return cls(
             known=known,
             model="" if "model" in levels else run.model,
@@ -171,7 +172,7 @@ def _text(settings: list[tuple[str, str]]) -> str:
 
 
 def _has_profile(run: RunSpec) -> bool:
-    return any(settings.get("profile") for settings in (run.settings, *run.settings.get(MEMBERS, ())))
+    return any(settings.get("profile") for settings in (run.settled, *run.settled.get(MEMBERS, ())))
 
 
 def _value(run: RunSpec, name: str) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from tsbench.core.ranges import Count
+from tsbench.core.spec import AUTO
 from tsbench.errors import UserError
 from tsbench.reporting.output import ReportFormat, format_of
 from tsbench.reporting.tasks import fields_set_by
@@ -50,6 +51,10 @@ class Options:
     @property
     def written_as(self) -> ReportFormat:
         return self.format or format_of(self.out)
+
+    @property
+    def chooses_metrics(self) -> bool:
+        return self.metrics == [AUTO]
 
     @property
     def marked_up(self) -> list[str]:

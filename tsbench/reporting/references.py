@@ -10,7 +10,7 @@ from tsbench.core.task import Task
 from tsbench.reporting.options import METHOD, Layout
 from tsbench.reporting.published import CITATIONS, OUR_NAMES, Published, PublishedTable
 from tsbench.reporting.published_file import folded
-from tsbench.reporting.results import BASELINES, STATUSES, Cell
+from tsbench.reporting.results import NAIVE_ERRORS, SEASONAL_NAIVE, STATUSES, Cell
 from tsbench.reporting.tasks import benchmark, has_usual_split
 
 _COMPACT = (
@@ -39,18 +39,22 @@ def places_of(cells: pd.DataFrame, layout: Layout) -> list[Cell]:
     own_side, other_side = layout.sides
     keys = list(dict.fromkeys(["table", *layout.task_levels, *other_side]))
     # A baseline differs between the runs of a task only with their seasonal period.
-    lowest = cells.groupby(["table", *layout.task_levels])[list(BASELINES.values())].transform("min")
+    lowest = cells.groupby(["table", *layout.task_levels])[NAIVE_ERRORS].transform("min")
     places = cells[[*keys, "task"]].join(lowest).drop_duplicates(keys)
     return places.assign(**{level: "" for level in own_side if level not in keys}).to_dict("records")
 
 
-def naive_cells(places: list[Cell]) -> list[Cell]:
-    return [
-        place | {METHOD: f"{name} (reference)", "status": "reference", "mean:mse": mse, "mean:rmse": mse**0.5}
-        for name, column in BASELINES.items()
-        for place in places
-        if not pd.isna(mse := place[column])
-    ]
+def naive_cells(places: list[Cell], shown: dict[str, list[str]]) -> list[Cell]:
+    """Those with a value in any of the metrics that are `shown` in their table."""
+    cells = []
+    for name, columns in {"naive": {"mse": "naive_mse"}, "seasonal naive": SEASONAL_NAIVE}.items():
+        for place in places:
+            errors = {metric: place[column] for metric, column in columns.items()}
+            errors["rmse"] = errors["mse"] ** 0.5
+            if any(pd.notna(errors.get(metric)) for metric in shown[place["table"]]):
+                means = {f"mean:{metric}": error for metric, error in errors.items()}
+                cells.append(place | means | {METHOD: f"{name} (reference)", "status": "reference"})
+    return cells
 
 
 def published_cells(

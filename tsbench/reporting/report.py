@@ -18,7 +18,7 @@ from tsbench.reporting.numbers import setting_text
 from tsbench.reporting.options import METHOD, Options, layout_of
 from tsbench.reporting.published import PublishedTable
 from tsbench.reporting.render import page, render
-from tsbench.reporting.results import Results, run_table
+from tsbench.reporting.results import Results, run_table, shown_metrics
 from tsbench.reporting.standings import standings_table
 from tsbench.reporting.table import Table
 from tsbench.reporting.versions import Versions
@@ -42,14 +42,16 @@ def results_of(
     """`runs` are those chosen. All `stored` ones say which version of the code is the newest."""
     layout, known = layout_of(options), metrics_of(runs)
     split = usual_split(runs) if options.split == "auto" else options.split
-    shown = [known[name] for name in dict.fromkeys(options.metrics)]
+    shown = [known[name] for name in shown_metrics(runs.records.values(), options)]
     needed = list(dict.fromkeys([*shown, known["mse"], known["mae"]]))
     lines, notes = run_table(runs, options, layout, split, needed, Versions(stored.records.values()))
     frame = cells.cells_of(lines, layout)
 
     places = references.places_of(frame, layout)
-    with_naive = options.references and {"mse", "rmse"} & set(options.metrics)
-    added = references.naive_cells(places) if with_naive else []
+    by_table = {
+        str(heading): shown_metrics(own, options) for heading, own in lines.groupby("table")["record"]
+    }
+    added = references.naive_cells(places, by_table) if options.references else []
     for heading, own in lines.groupby("table") if published else ():
         if published and split == "test":
             values, remarks = references.published_cells(

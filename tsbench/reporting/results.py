@@ -2,22 +2,24 @@
 
 Both have the column `table`, a column of text for each level of the layout, and
     status    of `STATUSES`
-    task      what was scored; `inputs` names the known inputs, which set the tasks of one place apart
+    task      what was scored; `inputs`, the known inputs and scored quantiles, sets a place's tasks apart
     key       the `Method`; `position` is its place in its table
     record    the run's, or that of a cell's lowest seed
-    mean:mse  and so for each metric; also the fields of `Cost` and `BASELINES`
+    mean:mse  and so for each metric; also the fields of `Cost` and `NAIVE_ERRORS`
 Cells add `seeds`, `folders`, `average`, and `std:`, `rank:` and `gain:` for each metric.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from tsbench.core.metrics import Metric
+from tsbench.conf import BUILT_IN, read_yaml
+from tsbench.core.metrics import BUILT_IN_METRICS, OF_QUANTILES, Metric
 from tsbench.core.result import Cost, Failure, Result, Runs
+from tsbench.core.spec import RunSpec
 from tsbench.core.task import SPLIT_NAMES, Split
 from tsbench.reporting.methods import with_methods
 from tsbench.reporting.numbers import natural, setting_text
@@ -31,7 +33,9 @@ STATUSES = pd.CategoricalDtype(
     ["ok", "failed", "val only", "missing", "incomplete", "reference", "published"], ordered=True
 )
 AVERAGE = "average"  # a value of the level "horizon"
-BASELINES = {"naive": "naive_mse", "seasonal naive": "seasonal_naive_mse"}
+BASELINES = {"naive": "naive_mse", "seasonal naive": "seasonal_naive_mse"}  # their MSE
+SEASONAL_NAIVE = {name: f"seasonal_naive_{name}" for name in ("mse", "mase", "original_mae")}  # by metric
+NAIVE_ERRORS = ["naive_mse", *SEASONAL_NAIVE.values()]
 COSTS = [field.name for field in fields(Cost)]
 Cell = dict[Any, Any]  # a line of `Results.cells`
 
@@ -53,11 +57,22 @@ class Results:
         """For titles. Runs that failed, or that have score_test=false, must not pass for tested ones."""
         return f"{SPLIT_NAMES[self.split]} errors" if (self.runs["status"] == "ok").any() else "errors"
 
+    @property
+    def yardsticks(self) -> tuple[Metric, dict[str, str]]:
+        """The metric in which a cell may lose to the naive forecasts, and the columns of their errors."""
+        first, scored = self.metrics[0], self.runs[self.runs["status"] == "ok"]
+        column = None if first.standardised else SEASONAL_NAIVE.get(first.name)
+        if column and scored[column].notna().all():
+            return first, {"seasonal naive": column}
+        return BUILT_IN_METRICS["mse"], BASELINES
+
     def tables(self) -> Iterator[tuple[str, "Results"]]:
         """Each table's heading and its part of the results, with the cells in reading order."""
         cells = dict(iter(self.in_order(self.cells, self.layout.levels).groupby("table", sort=False)))
         for heading, runs in self.runs.groupby("table", sort=False):
-            yield str(heading), replace(self, runs=runs, cells=cells[heading])
+            names = shown_metrics(runs["record"], self.options)
+            metrics = [metric for metric in self.metrics if metric.name in names]
+            yield str(heading), replace(self, metrics=metrics, runs=runs, cells=cells[heading])
 
     def in_order(self, cells: pd.DataFrame, levels: Sequence[str]) -> pd.DataFrame:
         def position(values: pd.Series) -> pd.Series:
@@ -94,13 +109,22 @@ class Results:
         return [", ".join(filter(None, map(self.heading, levels, line))) for line in values]
 
 
+def shown_metrics(runs: Iterable[RunSpec], options: Options) -> list[str]:
+    """Unless they are named: those for the user's own data, then those of benchmarks and published values."""
+    if not options.chooses_metrics:
+        return list(dict.fromkeys(options.metrics))
+    is_own = [not (options.published or run.settings.get("dataset.benchmark", True)) for run in runs]
+    own = read_yaml(BUILT_IN / "dataset/_own.yaml")["presets"]["metrics"] if any(is_own) else []
+    return own if all(is_own) else [*own, "mse", "mae"]
+
+
 def run_table(
     runs: Runs, options: Options, layout: Layout, split: Split, metrics: Sequence[Metric], versions: Versions
 ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """One line for each run that counts, and each table's notes."""
     frame = pd.DataFrame([_line(*item, split, metrics, versions) for item in runs.records.items()])
     frame["status"] = frame["status"].astype(STATUSES)
-    numbers = [*(f"mean:{metric.name}" for metric in metrics), *COSTS, *BASELINES.values()]
+    numbers = [*(f"mean:{metric.name}" for metric in metrics), *COSTS, *NAIVE_ERRORS]
     frame[numbers] = frame.reindex(columns=numbers).astype(float)
     for level in set(layout.levels) - {METHOD}:
         frame[level] = [setting_text(shown_value(record, level)) for record in frame["record"]]
@@ -109,7 +133,8 @@ def run_table(
     free |= {"lookback", "features"} if layout.across_datasets else set()  # ILI has a lookback of its own
     fixed = [name for name in FIELDS if name not in free]
     tasks = sorted(set(frame["task"]), key=lambda task: (_asked(options, task.label), values_of(task, fixed)))
-    headings = describe(tasks, fixed)
+    with_set_lookback = {run.task for run in frame["record"] if not run.chooses_lookback}
+    headings = describe(tasks, fixed, choosing=set(tasks) - with_set_lookback)
     frame["table"] = frame["task"].map(headings)
 
     tables, notes = [], {}
@@ -124,11 +149,12 @@ def _line(
     folder: Path, record: Result | Failure, split: Split, metrics: Sequence[Metric], versions: Versions
 ) -> dict[str, Any]:
     version = versions.of(record)
+    levels = any(metric.name in OF_QUANTILES for metric in metrics) and record.settings.get("quantiles", [])
     line: dict[str, Any] = {
         "folder": folder,
         "record": record,
         "task": record.task,
-        "inputs": f"{record.task.known} {record.task.holidays}",
+        "inputs": f"{record.task.known} {record.task.holidays} {levels}",
         "run_seed": record.seed,
         "age": -record.last_run,
         "lineage": lineage_of(record),
@@ -141,14 +167,14 @@ def _line(
     if (scores := record.scores(split)) is None:
         return line | {"status": "val only"}
     line |= {f"mean:{metric.name}": metric.value(scores) for metric in metrics}
-    line |= {name: getattr(scores, name) for name in BASELINES.values()}
+    line |= {name: getattr(scores, name) for name in NAIVE_ERRORS}
     return line | vars(record.cost) | {"status": "ok", "outdated": record.outdated}
 
 
 def _with_details(runs: pd.DataFrame, layout: Layout, free: set[str]) -> pd.DataFrame:
     """Tasks that would stand in one place, as two files of one name would, are told apart in words."""
     levels = [level for level in layout.task_levels if level != "horizon"]
-    named = next((level for level in levels if "fingerprint" in fields_set_by(level)), None)
+    named = next((level for level in levels if {"fingerprint", "backtest"} & set(fields_set_by(level))), None)
     if named:
         for _, namesakes in runs.groupby(levels)["task"]:
             details = describe(list(dict.fromkeys(namesakes)), sorted(free), briefly=True)

@@ -1,11 +1,13 @@
 """Whether each cell is really worse than the best of its task."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from tsbench.core.metrics import Metric
+from tsbench.core.spec import RunSpec
 from tsbench.core.task import SPLIT_NAMES, Split
 from tsbench.reporting.cells import contest_keys
 from tsbench.reporting.hypothesis_tests import MIN_INDEPENDENT_WINDOWS, diebold_mariano, holm
@@ -28,7 +30,7 @@ def with_tests(results: Results, files: ScoreFiles) -> Results:
         stored = {at: _window_losses(cell, results.split, losses, files) for at, cell in contest.iterrows()}
         for index, loss in enumerate(losses):
             windows = {at: arrays[index] for at, arrays in stored.items() if arrays is not None}
-            verdicts, p_values = _against_best(contest, loss, windows)
+            verdicts, p_values = _against_best(contest, loss, windows, results.split)
             cells.loc[list(verdicts), f"{loss}_test"] = list(verdicts.values())
             cells.loc[list(p_values), f"{loss}_p"] = holm(list(p_values.values()))
     return replace(results, cells=cells)
@@ -49,7 +51,9 @@ def significance_table(heading: str, results: Results) -> Table:
     ]
     verdicts = results.cells[f"{losses[0]}_test"]
     if len(short := results.cells[verdicts == "too few"]):
-        counts = [run.scores(results.split).windows // run.horizon for run in short["record"]]
+        counts = [
+            run.scores(results.split).windows // _overlap(run, results.split) for run in short["record"]
+        ]
         places = dict(zip(results.texts(short, results.layout.sides[1]), counts, strict=True))
         found = ", ".join(f"{count} at {place}" for place, count in places.items())
         notes.append(
@@ -66,6 +70,11 @@ def _losses(metrics: list[Metric]) -> list[str]:
     return list(dict.fromkeys("mse" if metric.name.endswith("mse") else "mae" for metric in metrics))
 
 
+def _overlap(run: RunSpec, split: Split) -> int:
+    """How many origins in a row share an unseen step."""
+    return math.ceil((run.settings.get("backtest.gap", 0) + run.horizon) / run.task.stride(split))
+
+
 def _window_losses(cell: pd.Series, split: Split, losses: list[str], files: ScoreFiles) -> np.ndarray | None:
     """[losses, windows], averaged over the seeds; None unless every seed has them."""
     shapes = {f"{split}_window_{loss}": (cell["record"].scores(split).windows,) for loss in losses}
@@ -76,14 +85,14 @@ def _window_losses(cell: pd.Series, split: Split, losses: list[str], files: Scor
     return mean[:, ~np.isnan(mean[0])]  # windows without any true value are the same for every model
 
 
-def _against_best(contest: pd.DataFrame, loss: str, windows: dict) -> tuple[dict, dict]:
+def _against_best(contest: pd.DataFrame, loss: str, windows: dict, split: Split) -> tuple[dict, dict]:
     """Each cell's verdict, and the p-values of those that were tested."""
-    best, horizon = contest[f"mean:{loss}"].idxmin(), contest["task"].iloc[0].horizon
+    best, overlap = contest[f"mean:{loss}"].idxmin(), _overlap(contest["record"].iloc[0], split)
     verdicts, p_values = {best: "best" if len(contest) > 1 else "no rival"}, {}
     for at in contest.index.drop([best]):
         if best not in windows or at not in windows or windows[at].shape != windows[best].shape:
             verdicts[at] = "no data"
-        elif (p := diebold_mariano(windows[at] - windows[best], horizon)) is None:
+        elif (p := diebold_mariano(windows[at] - windows[best], overlap)) is None:
             verdicts[at] = "too few"
         else:
             verdicts[at], p_values[at] = "tested", p

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from tsbench.conf import BUILT_IN, read_yaml
-from tsbench.core.task import HANDICAPS, Task, find_borders
+from tsbench.core.task import HANDICAPS, Borders, Task, find_borders
 from tsbench.reporting.numbers import distinct
 
 _OF_DATA = ("dataset", "borders", "targets", "fingerprint", "zone", "scale", "step", "period")
@@ -44,25 +44,38 @@ def has_usual_split(task: Task) -> bool:
     return task.borders == tuple(find_borders(rows, official.get("borders"), None))
 
 
-def describe(tasks: Collection[Task], fields: Collection[str], briefly: bool = False) -> dict[Task, str]:
-    """Each task's `fields` in words. Details appear where they tell it from another; briefly, so does all."""
+def describe(
+    tasks: Collection[Task], fields: Collection[str], briefly: bool = False, choosing: Collection[Task] = ()
+) -> dict[Task, str]:
+    """Each task's `fields` in words. Details appear where they tell it from another; briefly, so does all.
+
+    On the tasks in `choosing`, validation chose the lookback of every run.
+    """
     unlike = {values_of(task, fields): task for task in tasks}
-    texts = distinct({key: _in_words(task, fields, unlike.values(), briefly) for key, task in unlike.items()})
+    with_set_lookback = {values_of(task, fields) for task in tasks if task not in choosing}
+    texts = distinct(
+        {
+            key: _in_words(task, fields, unlike.values(), briefly, key not in with_set_lookback)
+            for key, task in unlike.items()
+        }
+    )
     return {task: texts[values_of(task, fields)] for task in tasks}
 
 
-def _in_words(task: Task, fields: Collection[str], others: Collection[Task], briefly: bool) -> str:
+def _in_words(
+    task: Task, fields: Collection[str], others: Collection[Task], briefly: bool, is_chosen: bool
+) -> str:
     def differing(rivals: Collection[Task]) -> set[str]:
         return {name for name in fields for other in rivals if getattr(other, name) != getattr(task, name)}
 
-    names = [name for name in ("label", "features") if name in fields]
+    names = [name for name in ("label", "features", "backtest") if name in fields]
     namesakes = [other for other in others if values_of(other, names) == values_of(task, names)]
     said = differing(others) - set(_OF_DATA) if briefly else set(FIELDS) - set(_OF_DATA)
-    said |= differing(namesakes) | (set() if task.backtest or has_usual_split(task) else {"borders"})
+    said |= differing(namesakes) | (set() if _borders_are_implied(task) else {"borders"})
     words = {
         "label": task.label,
         "features": f"features {task.features}",
-        "lookback": f"lookback {task.lookback}",
+        "lookback": f"lookback {lookback_text(task, is_chosen)}",
         "horizon": f"horizon {task.horizon}",
         "backtest": task.backtest,
         "train_fraction": task.train_fraction < 1
@@ -71,13 +84,27 @@ def _in_words(task: Task, fields: Collection[str], others: Collection[Task], bri
         "mask": task.mask and f"{100 * task.mask:g}% of inputs masked",
         "noise_seed": task.noise_seed and f"noise seed {task.noise_seed}",
         "dataset": f"dataset={task.dataset}",
-        "borders": f"split at rows {'/'.join(map(str, task.borders))}",
+        "borders": _rows(task.borders),
         "targets": f"targets {_names(task.targets, [other.targets for other in namesakes])}",
         "fingerprint": f"data {task.fingerprint[:12]}",
         "zone": f"time zone {task.zone or 'none'}",
         "scale": f"inherited scale {task.scale}" if task.scale else "own scale",
     }
     return ", ".join(str(text) for name, text in words.items() if text and name in said and name in fields)
+
+
+def lookback_text(task: Task, is_chosen: bool) -> str:
+    return f"{'chosen up to ' * is_chosen}{task.lookback}"
+
+
+def _borders_are_implied(task: Task) -> bool:
+    is_update = task.borders[0] == task.borders[1]
+    return not is_update and bool(task.backtest or has_usual_split(task))
+
+
+def _rows(borders: Borders) -> str:
+    train, val, test = borders
+    return f"new rows {val + 1} to {test}" if train == val else f"split at rows {train}/{val}/{test}"
 
 
 def _names(names: tuple[str, ...], others: list[tuple[str, ...]]) -> str:

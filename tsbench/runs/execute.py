@@ -96,6 +96,8 @@ def _complete(run: PlannedRun, tracking: Tracking) -> Result:
     (run.folder / FAILURE).unlink(missing_ok=True)
     Hardware.choose(run.config.trainer.device, "fp32").reset_peak_memory()
     stored = run.stored_result()
+    if run.data.splits.is_update and not (stored or run.spec.weights_of):
+        tracking.start()
     start = _resumed(run, stored) if stored else _borrowed(run) if run.source else _trained(run, tracking)
     learner, result, val = start
     files = {} if stored else {MODEL: SavedModel.of(learner, val.intervals).to_bytes()}

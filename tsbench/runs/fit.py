@@ -8,7 +8,8 @@ import time
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import torch
 
@@ -24,7 +25,15 @@ from tsbench.data.windows import ScoredOnly, Windows
 from tsbench.errors import UserError
 from tsbench.evaluation import calibration
 from tsbench.evaluation.intervals import Intervals
-from tsbench.evaluation.metrics import Evaluation, Forecasts, all_forecasts, by, evaluate, mean_errors
+from tsbench.evaluation.metrics import (
+    Evaluation,
+    Forecasts,
+    all_forecasts,
+    by,
+    evaluate,
+    mean_errors,
+    original_errors,
+)
 from tsbench.models.conformance import depends_on_batch, is_random
 from tsbench.models.naive import Naive, SeasonalNaive
 from tsbench.models.pipeline import Pipeline
@@ -42,7 +51,7 @@ _MSE, _MAE = BUILT_IN_METRICS["mse"], BUILT_IN_METRICS["mae"]
 _PROBED_WINDOWS = 4
 _on_device = functools.lru_cache(maxsize=2)(DataTensors)  # a run's, and that of its fit on more rows
 # The same for every model and seed of a sweep.
-_naive_errors = weakref.WeakKeyDictionary[PreparedData, dict[object, list[list[float]]]]()
+_naive_errors = weakref.WeakKeyDictionary[PreparedData, dict[object, dict[str, Any]]]()
 
 
 class Order(NamedTuple):
@@ -183,16 +192,12 @@ class Learner:
     ) -> Evaluation:
         """`forecasts` stand in for those of the model."""
         windows, forecasts = self.windows(split), forecasts or by(self.model.eval())
-        (naive, _), (seasonal, seasonal_mae) = self._naive_errors(windows)
         with own_random_state():
             torch.manual_seed(self.config.seed)  # for a model that draws in evaluation
-            evaluation = evaluate(
-                forecasts, windows, (naive, seasonal), intervals, self.own_metrics, self.config.quantiles
-            )
+            evaluation = evaluate(forecasts, windows, intervals, self.own_metrics, self.config.quantiles)
         if not evaluation.scores.mse < float("inf"):
             raise Diverged(f"on the {split} split")
-        evaluation.scores.seasonal_naive_mae = seasonal_mae
-        return evaluation
+        return replace(evaluation, scores=replace(evaluation.scores, **self._naive_errors(windows)))
 
     def notes(self) -> list[str]:
         """What the model says of itself, and which of the given inputs it does not read."""
@@ -255,11 +260,18 @@ class Learner:
         value = self.monitor.value(scores) if math.isfinite(scores.mse) else math.nan
         return Validation(scores.mse, value, self.badness(value))
 
-    def _naive_errors(self, windows: Windows) -> list[list[float]]:
-        """The MSE and the MAE of the naive and the seasonal naive forecast."""
+    def _naive_errors(self, windows: Windows) -> dict[str, Any]:
+        """Those of the naive and the seasonal naive forecast, as fields of `Scores`."""
         shape, known = self.model.shape, _naive_errors.setdefault(self.data, {})
         key = (windows.origins, windows.batch_size, shape)
         if key not in known:
-            models = Naive(shape), SeasonalNaive(shape, period=None)
-            known[key] = [mean_errors(model.to(windows.device), windows).tolist() for model in models]
+            seasonal = SeasonalNaive(shape, period=None).to(windows.device)
+            errors: dict[str, Any] = {"naive_mse": mean_errors(Naive(shape), windows)[0].item()}
+            errors["seasonal_naive_mse"], errors["seasonal_naive_mae"] = mean_errors(
+                seasonal, windows
+            ).tolist()
+            if not self.config.data.benchmark:
+                original = original_errors(seasonal, windows)
+                errors |= {"seasonal_naive_mase": original.mase, "seasonal_naive_original_mae": original.mae}
+            known[key] = errors
         return known[key]

@@ -63,4 +63,5 @@ def _line(run: StoredRun, root: Path) -> list[str]:
         return [name, run.state, version, age, size, "", ""]
     settings = ({} if record.recipe == "none" else {"recipe": record.recipe}) | record.variant
     words = " ".join(f"{key}={setting_text(value)}" for key, value in settings.items())
-    return [name, run.state, version, age, size, ",".join(record.tags), words]
+    words += f" ({record.task.backtest})" if record.task.backtest else ""
+    return [name, run.state, version, age, size, ",".join(record.tags), words.strip()]
