@@ -122,7 +122,7 @@ def _refuse_sparse_sales(
     values: np.ndarray, columns: list[str], gaps: np.ndarray, first: np.ndarray, options: Options
 ) -> None:
     """Counts that are never zero, with many steps absent, may have had their zeros left out."""
-    rows, absent = np.diff(first, append=len(values)), np.add.reduceat(gaps, first)
+    rows, absent = np.diff(first, append=len(values)), np.add.reduceat(gaps, first, dtype=np.int32)
     is_sparse = absent > _MANY_ABSENT * (rows + absent)
     is_sparse &= np.add.reduceat(gaps > 0, first, dtype=np.int32) >= _MANY_GAPS
     if not is_sparse.any():

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
 
-from tsbench.data.reading.cells import Kind, kind_of, mentions_time, missing_words, mostly, step_names
+from tsbench.data.reading.cells import (
+    Kind,
+    kind_of,
+    mentions_time,
+    missing_words,
+    mostly,
+    names_time,
+    step_names,
+)
 from tsbench.data.reading.options import Options
 from tsbench.data.reading.table import RawTable
 from tsbench.errors import UserError
@@ -35,7 +43,10 @@ class Layout:
             # pandas writes the name of the index on a line of its own, below the others.
             stacks = zip_longest(self.kinds, *rows[self.upper : self.start], fillvalue="")
             filled = [(kind, [cell.strip() for cell in cells if cell.strip()]) for kind, *cells in stacks]
-            given = ["/".join(cells[:2] if kind == "number" else cells[-1:]) for kind, cells in filled]
+            given = [
+                "/".join(cells[:2] if kind == "number" and not any(map(names_time, cells)) else cells[-1:])
+                for kind, cells in filled
+            ]
         return [*given, *[""] * width][:width]
 
     def report(self, rows: list[list[str]], table: RawTable) -> None:

@@ -174,7 +174,7 @@ def _parse(source: _Source, decimal: Decimal | None, width: int, layout: Layout)
             raise _too_many_cells(int(found[1]) + (0 if source.plain else source.skipped), width) from error
         raise UserError(f"a quotation mark may be left open ({str(error).strip()}).") from error
     limits.check_shape(*frame.shape)
-    return frame
+    return frame.astype(dict.fromkeys(source.labels, "category")) if source.labels else frame
 
 
 def _decimal_further_down(frame: pd.DataFrame) -> Decimal | None:
