@@ -14,7 +14,7 @@ horizon: 96 # steps that it forecasts (ILI: 24)
 seed: 0
 features: M # M: all columns from all; S: the target from itself; MS: the target from all
 profile: false # remove the training rows' seasonal profile: true, a period in steps, or auto
-transform: none # of each value, around any model: asinh, or log or sqrt for series that are never negative
+transform: none # of each value, around any model: asinh, log or sqrt for series that are never negative, or auto
 covariates: false # learn what the calendar and the known inputs add to each step, around any trained model
 align: false # train only on windows at the forecast's own phase of the season, as of a daily forecast at noon
 quantiles: [] # levels to forecast and score, such as [0.1,0.5,0.9]

@@ -1,6 +1,7 @@
 # The compact models with a training that suits a file of any length; the default for your own data
 _target_: tsbench.config.recipes.general
 _shared_:
+  transform: auto
   profile: auto
   trainer.loss: mae
   trainer.monitor: mae

@@ -182,12 +182,11 @@ def test_aligned_members_give_way_at_another_hour(cli):
     data = load(days=300)[["load"]]
     data.to_csv("load.csv")
     data[:-7].to_csv("evening.csv")
+    line = "predict dataset.path=load.csv horizon=24 lookback=48"
     members = "'model.candidates=[{model:ridge,align:true},{model:ridge}]'"
-    cli(f"predict dataset.path=load.csv horizon=24 lookback=48 {members} output_dir=auto")
+    cli(f"{line} {members} output_dir=auto")
     for name, align in (("plain", "false"), ("aligned", "true")):
-        cli(
-            f"predict dataset.path=load.csv horizon=24 lookback=48 model=ridge profile=false align={align} output_dir={name}"
-        )
+        cli(f"{line} model=ridge recipe=none align={align} output_dir={name}")
     auto, plain = (
         table(cli(f"predict run={name} dataset.path=evening.csv"))["load"] for name in ("auto", "plain")
     )

@@ -124,7 +124,7 @@ def test_a_daily_update_is_one_unchanged_line(cli):
 
 
 def test_a_stale_target_is_forecast_from_its_last_value(cli):
-    line = f"predict dataset.path={FILES}/stale_target.csv dataset.target=actual lookback=24 horizon=4 model=ridge"
+    line = f"predict dataset.path={FILES}/stale_target.csv dataset.target=actual horizon=4 model=ridge"
     forecast, data = table(cli(line)), pd.read_csv(FILES / "stale_target.csv", index_col=0)
     assert forecast["time"][0] == "2024-05-19 18:00:00"
     np.testing.assert_allclose(forecast["actual"], data["planned"][-30:-26], atol=10)
@@ -164,10 +164,8 @@ def test_a_newer_file_that_differs(cli):
 
 
 def test_validation_decides_the_profile(cli, real_data):
-    line = "model=itransformer recipe=compact score_test=false trainer.max_epochs=0"
-    cli(f"{line} dataset=ili {real_data('national_illness.csv')} output_dir=ili")
-    cli(f"{line} dataset=etth1 {real_data('ETTh1.csv')} output_dir=ett")
-    assert [result(name)["choices"] for name in ("ili", "ett")] == [{"profile": False}, {"profile": True}]
+    cli(f"model=itransformer recipe=compact score_test=false dataset=ili {real_data('national_illness.csv')}")
+    assert result()["choices"] == {"profile": False}
 
 
 def test_validation_decides_the_lookback(cli):

@@ -79,9 +79,9 @@ def test_a_shared_model_forecasts_series_that_it_never_saw(cli):
 
 
 def test_each_series_has_its_own_known_inputs(cli):
-    line = f"predict dataset.path={FILES}/known_in_long.csv dataset.known=[promo] horizon=4 model=ridge layout=long"
+    line = f"predict dataset.path={FILES}/known_in_long.csv dataset.known=[promo] horizon=4 model=ridge"
     future = pd.read_csv(FILES / "known_in_long.csv").query("y.isna()")
-    np.testing.assert_allclose(table(cli(line))["value"], 100 + 50 * future["promo"], atol=6)
+    np.testing.assert_allclose(table(cli(f"{line} layout=long"))["value"], 100 + 50 * future["promo"], atol=6)
 
 
 def test_static_attributes_need_no_future_rows(cli):

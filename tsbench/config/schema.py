@@ -34,7 +34,7 @@ class RunOptions:
     seed: Annotated[int, Meta(ge=0, lt=2**32)]
     features: Features
     profile: bool | Positive | Literal["auto"]
-    transform: Literal["none", "asinh", "log", "sqrt"]
+    transform: Literal["none", "asinh", "log", "sqrt", "auto"]
     covariates: bool
     align: bool
     quantiles: list[float]

@@ -100,8 +100,8 @@ class Panel:
     def names_in_block(self, columns: Sequence[str]) -> tuple[str, ...]:
         if self.series is None or self.series.is_implied:
             return tuple(columns)
-        if len(self.columns) == 1:
-            return self.series.ids if columns else ()
+        if len(columns) == 1:
+            return self.series.ids
         return tuple(f"{name}/{column}" for name in self.series.ids for column in columns)
 
     def later_times(self, count: int) -> pd.DatetimeIndex:

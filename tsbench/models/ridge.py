@@ -27,6 +27,8 @@ class Ridge(Forecaster):
 
     fitted_penalty: Tensor  # NaN before a fit, and in runs of format 1
 
+    mixes_channels = False  # unless it is given past inputs
+
     def __init__(self, shape: Shape, *, penalty: PositiveFloat | None, exogenous: bool) -> None:
         super().__init__()
         self.shape, self.penalty, self.exogenous = shape, penalty, exogenous

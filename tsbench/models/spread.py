@@ -17,6 +17,8 @@ _CALM = 0.01  # of a standard deviation: the least that a series is taken to mov
 _MOST_LOG_WIDTH = 6.0
 _SEASONS_REMEMBERED = 8
 _HARMONICS = 4
+_PARTS_OF_A_SEASON = 24
+_PART_SIZE = 3.0  # each part holds few of the errors, so calibration would else draw it too far towards zero
 
 
 class Spread(nn.Module):
@@ -117,6 +119,10 @@ class Spread(nn.Module):
                     ((batch.origin[:, None] + steps) % season)[..., None] * harmonics * (math.tau / season)
                 )
                 parts += [angles.sin(), angles.cos()]
+        if self.shape.calendar != "none" and 1 < (period := self.shape.period) <= self.shape.lookback:
+            count = min(period, _PARTS_OF_A_SEASON)  # waves are too smooth for a rush hour
+            part = (batch.origin[:, None] + steps) % period * count // period
+            parts.append(_PART_SIZE * (part[..., None] == torch.arange(count, device=steps.device)))
         return torch.cat(parts, dim=2)
 
     def _combined(self, terms: list[Tensor], weight: Tensor) -> Tensor:

@@ -61,8 +61,9 @@ def build_model(config: RunConfig, shape: Shape, device: torch.device | str = "c
     period = shape.period if config.profile is True or config.profile == AUTO else int(config.profile)
     has_effect = config.covariates and shape.features > 0 and config.declarations.get("model._trained_", True)
     effect = Effect(shape, config.seed) if has_effect else None
+    transform = "none" if config.transform == AUTO else config.transform  # checks build it before the choice
     name = model_name(config.settings)
-    pipeline = Pipeline(model, shape, norm, period, name, config.transform, effect).to(device)
+    pipeline = Pipeline(model, shape, norm, period, name, transform, effect).to(device)
     if any(map(is_lazy, [*pipeline.parameters(), *pipeline.buffers()])):  # such layers size themselves on use
         with torch.no_grad():
             pipeline.eval()(random_batch(shape, 2, device))

@@ -1,66 +1,62 @@
 """Letting validation decide the settings that are `auto`, and building the model that it chose."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
-
-import torch
+from typing import Any
 
 from tsbench.config.resolve import restore
 from tsbench.config.schema import RunConfig
+from tsbench.core.metrics import Metric
 from tsbench.core.spec import AUTO, MEMBERS, Settings
 from tsbench.data.prepared import PreparedData
 from tsbench.errors import UserError
 from tsbench.progress import say
 from tsbench.runs.candidates import lookbacks
 from tsbench.runs.fit import Learner
-from tsbench.runs.trials import Trials, built_in_tree
+from tsbench.runs.trials import built_in_tree
 
-_CLEAR_GAIN = 0.99  # of the loss; the profile is only left out for a gain that is more than noise
-_PROFILE_BLOCKS = 3
-_PROFILE_LOOKBACK = 192  # at most, to keep the test cheap
+_DECIDED = ("transform", "profile", "lookback")
+_TRIAL_EPOCHS = 5  # at most, where an epoch is a number of steps
 
 
 def settled(config: RunConfig, choices: Settings) -> RunConfig:
     if MEMBERS in choices:
         config = replace(config, members=tuple(restore(built_in_tree(), each) for each in choices[MEMBERS]))
-    return config.with_values(**{key: choices[key] for key in ("lookback", "profile") if key in choices})
+    return config.with_values(**{key: choices[key] for key in _DECIDED if key in choices})
 
 
-def choose(config: RunConfig, data: PreparedData) -> Settings:
-    """The values of `profile=auto` and `lookback=auto` for a named model."""
-    choices: Settings = {}
-    if config.profile == AUTO:
-        choices["profile"] = _profile_helps(config, data)
-    if config.all_settings["lookback"] == AUTO:
-        choices["lookback"] = _best_lookback(settled(config, choices), data)
-    return choices
+def choose(config: RunConfig, data: PreparedData, metrics: Sequence[Metric]) -> Settings:
+    """For a named model: one setting at a time, by a training with each of its values."""
+    traits = data.traits
+    options: dict[str, list[Any]] = {
+        "transform": ["none", *["log"] * bool(traits.never_negative and not traits.intermittent)],
+        "profile": [False, *[True] * (traits.period > 1)],
+        "lookback": lookbacks(traits, config.lookback)[::-1],
+    }
+    options = {key: values for key, values in options.items() if config.all_settings[key] == AUTO}
+    best = {key: values[0] for key, values in options.items()}
+    if not (open_ones := {key: values for key, values in options.items() if len(values) > 1}):
+        return best
+    if config.trainer.epoch_steps:
+        epochs = min(config.trainer.max_epochs, _TRIAL_EPOCHS)
+        config = replace(config, trainer=replace(config.trainer, max_epochs=epochs))
+    lowest = _badness(settled(config, best), data, metrics)
+    for key, (_, *others) in open_ones.items():
+        for value in others:
+            if (badness := _badness(settled(config, best | {key: value}), data, metrics)) < lowest:
+                best, lowest = best | {key: value}, badness
+    say(f"  Validation chose {' '.join(f'{key}={str(best[key]).lower()}' for key in open_ones)}.")
+    return best
 
 
-def _profile_helps(config: RunConfig, data: PreparedData) -> bool:
-    """Ridge stands in for the model, which would take two trainings to ask."""
-    if data.traits.period == 1:
-        return False
-    lookback = min(config.lookback, _PROFILE_LOOKBACK)
-    trials = Trials(replace(config, lookback=lookback), data, _PROFILE_BLOCKS)
-    ridge = {"model": "ridge", "lookback": lookback, "covariates": False}
-    both = [trials.complete(trials.candidate(ridge | {"profile": each})) for each in (False, True)]
-    without, with_it = (trials.loss(torch.cat(trial.errors)) for trial in both)
-    return not without < _CLEAR_GAIN * with_it
-
-
-def _best_lookback(config: RunConfig, data: PreparedData) -> int:
-    """By a training with each."""
-    badness, refusal = {}, None
-    for lookback in lookbacks(data.traits, config.lookback):
-        try:
-            learner = Learner(config.with_values(lookback=lookback), data)
-        except UserError as error:  # too short for this model
-            refusal = error
-            continue
-        learner.fit()
-        value = learner.monitor.value(learner.evaluate("val").scores)
-        badness[lookback] = math.inf if value is None else learner.badness(value)
-        say(f"  lookback {lookback}: validation {learner.monitor.heading} {value or math.nan:.4f}")
-    if not badness and refusal:
-        raise refusal
-    return min(badness, key=badness.__getitem__)
+def _badness(config: RunConfig, data: PreparedData, metrics: Sequence[Metric]) -> float:
+    """Infinite where the model cannot take these values. If it can take none, the run itself says why."""
+    try:
+        learner = Learner(config, data, metrics)
+        progress = learner.fit()
+        if progress.history:
+            return progress.best_badness
+        return learner.badness(learner.monitor.value(learner.evaluate("val").scores))
+    except UserError:
+        return math.inf

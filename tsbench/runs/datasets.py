@@ -9,6 +9,7 @@ import pandas as pd
 from tsbench.config.schema import RunConfig
 from tsbench.core.panel import Panel
 from tsbench.core.spec import AUTO, model_name
+from tsbench.data.options import Earlier
 from tsbench.data.prepared import PreparedData
 from tsbench.errors import UserError
 from tsbench.progress import say
@@ -16,12 +17,14 @@ from tsbench.runs.code import Fingerprints
 from tsbench.runs.components import create, load
 
 Frame = pd.DataFrame | pd.Series
+_MANY_SEASONS = 100
 
 
-def read_panel(config: RunConfig, frame: Frame | None = None) -> Panel:
-    """`frame` stands in for the file, and is read with the same options."""
+def read_panel(config: RunConfig, frame: Frame | None = None, earlier: Earlier | None = None) -> Panel:
+    """`frame` stands in for the file. `earlier` is how a stored run holds the data that this follows."""
     dataset, data = config.dataset, config.data
-    asked = {"used": data.named_columns, "known": replace(data, target=None).named_columns}
+    asked: dict[str, Any] = {"used": data.named_columns, "known": replace(data, target=None).named_columns}
+    asked |= {"earlier": earlier}
     if frame is not None:
         options = dataset.options | asked
         return _as_panel(frame, "data=", label=options.pop("path"), **options)
@@ -74,7 +77,13 @@ class Datasets:
             if f"{key} side by side" not in self._prepared:
                 self._prepared[f"{key} side by side"] = data.side_by_side(model_name(config.settings))
             data = self._prepared[f"{key} side by side"]
-        return _with_lookback(config, self._prepared[key]), data
+        return _with_lookback(_with_profile(config, data), self._prepared[key]), data
+
+
+def _with_profile(config: RunConfig, data: PreparedData) -> RunConfig:
+    """On a benchmark of many seasons the profile is exact enough to keep without a second training."""
+    is_long = config.data.benchmark and data.typical_rows >= _MANY_SEASONS * data.traits.period
+    return config.with_values(profile=True) if config.profile == AUTO and is_long else config
 
 
 def _with_lookback(config: RunConfig, data: PreparedData) -> RunConfig:

@@ -208,7 +208,7 @@ def _trained(run: PlannedRun, tracking: Tracking) -> tuple[Learner, Result, Eval
         learner, choices, epochs, intervals = found
         progress, said = Progress(seconds=time.perf_counter() - started), list[str]()
     else:
-        choices = choose(run.config, run.data)
+        choices = choose(run.config, run.data, run.metrics)
         seconds = time.perf_counter() - started
         learner = Learner(settled(run.config, choices), run.data, run.metrics)
         epochs = [_load_member(learner, index, folder) for index, folder in enumerate(run.members)]

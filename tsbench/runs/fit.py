@@ -105,7 +105,7 @@ class Learner:
             origins = (
                 origins[(self.issued_at - origins.start) % period :: period] if config.align else origins
             )
-            least = max(1, min(config.lookback, max(period, 3), self.data.typical_rows // 3))
+            least = max(1, min(config.lookback, max(period, 3), self.data.typical_rows // 8))
         else:
             spans = [fold.origins(split) for fold in splits.folds(config.lookback, config.horizon)]
             first, *_, last = [span for span in spans if span] * 2

@@ -16,6 +16,7 @@ from tsbench.core import snapshot
 from tsbench.core.panel import Panel
 from tsbench.core.result import FINAL, MODEL, Result
 from tsbench.core.spec import MODEL_FILE, Code, Settings
+from tsbench.data.options import Earlier
 from tsbench.data.prepared import PreparedData
 from tsbench.data.splits import Splits
 from tsbench.errors import UserError
@@ -25,7 +26,7 @@ from tsbench.reporting.forecasts import Layout, Prediction
 from tsbench.reporting.score_files import ScoreFiles
 from tsbench.runs import format1
 from tsbench.runs.code import Fingerprints, own_part
-from tsbench.runs.datasets import Datasets, Frame, read_panel
+from tsbench.runs.datasets import Frame, read_panel
 from tsbench.runs.fit import Learner
 from tsbench.runs.predict import predict
 from tsbench.runs.records import read_record
@@ -69,7 +70,11 @@ class Run:
         layout: Layout = "wide",
     ) -> pd.DataFrame:
         """The horizon after the end of `data`, or of the data that the run was trained on."""
-        panel = None if data is None else read_panel(self.config({"dataset.path": "DataFrame"}), data)
+        panel = (
+            None
+            if data is None
+            else read_panel(self.config({"dataset.path": "DataFrame"}), data, self._earlier)
+        )
         with own_random_state(), snapshot.dropped_afterwards():
             return self.prediction(panel, level, None if quantiles is None else list(quantiles)).frame(layout)
 
@@ -114,7 +119,14 @@ class Run:
         return replace(config, variant=result.variant | changed)
 
     def read(self, overrides: Settings, frame: Frame | None = None) -> Panel:
-        return Datasets(frame).panel(self.config(overrides))
+        panel = read_panel(self.config(overrides), frame, self._earlier)
+        for note in panel.notes:
+            say(note)
+        return panel
+
+    @property
+    def _earlier(self) -> Earlier:
+        return "series" if self.saved.data.recent.series else "block"
 
     def prepare(self, panel: Panel | None) -> PreparedData:
         config = self.config()

@@ -67,7 +67,11 @@ class Trials:
 
     def candidate(self, settings: Settings) -> Trial:
         run = self.config.all_settings
-        inherited = {key: run[key] for key in _INHERITED} | {"recipe": "general", "profile": False}
+        inherited = {key: run[key] for key in _INHERITED} | {
+            "recipe": "general",
+            "profile": False,
+            "transform": "none",
+        }
         inherited |= {"dataset.known": self.data.roles.known, "dataset.holidays": self.data.options.holidays}
         loss = {"trainer.loss": "mse", "trainer.monitor": "mse"} if getattr(self, "is_squared", False) else {}
         return Trial(settings, resolve(built_in_tree(), inherited | loss | settings))

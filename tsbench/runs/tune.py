@@ -139,7 +139,8 @@ class Search:
         badness, state = None, TrialState.COMPLETE
         try:
             config, data = self.planner.datasets.prepared(self.config_for(settings))
-            learner = Learner(settled(config, choose(config, data)), data, self.planner.metrics(config))
+            metrics = self.planner.metrics(config)
+            learner = Learner(settled(config, choose(config, data, metrics)), data, metrics)
             learner.fit(Checkpoints(), report)
             value = learner.monitor.value(learner.evaluate("val").scores)
             badness, outcome = learner.badness(value), f"validation {learner.monitor.heading} {value:.4f}"

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tsbench.data.options import Earlier
+
 Names = str | int | list[str | int]
 Missing = str | int | float | list[str | int | float]
 Decimal = Literal["point", "comma"]
@@ -37,8 +39,9 @@ class Options:
     series: Names | None = None
     columns: Names | None = None
     drop: Names | None = None
-    used: Sequence[str] = ()  # these two are no settings: see read_file
+    used: Sequence[str] = ()  # these three are no settings: see read_file
     known: Sequence[str] = ()
+    earlier: Earlier | None = None
 
 
 def as_list(option: Names | Missing | None) -> list[str]:
