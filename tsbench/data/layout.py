@@ -41,7 +41,7 @@ def ending_together(panel: Panel, targets: list[str]) -> Panel:
     if panel.series is None or panel.times is not None:
         return panel
     lengths = observed_ends(panel, targets).max(axis=1) - panel.series.starts
-    return replace(panel, series=replace(panel.series, starts=lengths.max() - lengths))
+    return replace(panel, series=replace(panel.series, starts=lengths.max() - lengths, starts_in_block=None))
 
 
 def as_series(block: Panel, columns: list[str], known: list[str], name: str = VALUE) -> Panel:

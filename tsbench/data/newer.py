@@ -55,8 +55,10 @@ class Stored:
 
     def _laid_out(self, panel: Panel) -> Panel:
         """As a block or as series, whichever the model was fitted on."""
-        if self.recent.series is None or panel.series is not None:
-            return panel if self.recent.series else panel.block()
+        if self.recent.series is None:
+            return panel.block()
+        if panel.series is not None:
+            return replace(panel, series=replace(panel.series, is_implied=False))
         (target, *others), known = self.roles.channels, self.roles.known
         if others or target in panel.columns:  # one series, without a name
             return replace(panel, series=Series((target,), np.zeros(1, int), np.array([len(panel.values)])))

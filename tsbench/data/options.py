@@ -8,7 +8,6 @@ from msgspec import Meta
 from tsbench.core.ranges import Count, Positive, Rate, Weight
 
 Features = Literal["M", "S", "MS"]
-Earlier = Literal["block", "series"]
 Calendar = Literal["auto", "second", "minute", "hour", "day", "week", "month", "none"]
 
 

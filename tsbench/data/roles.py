@@ -35,7 +35,7 @@ class Roles:
 
 def is_one_block(panel: Panel, options: DataOptions, features: Features) -> bool:
     """Series become a block's columns where the settings name those columns, and in benchmarks."""
-    if panel.series is None:
+    if panel.series is None or panel.series.is_implied:
         return True
     if named := options.named_columns:
         return set(named).isdisjoint(panel.columns) and set(named) <= set(panel.names_in_block(panel.columns))

@@ -9,7 +9,6 @@ import pandas as pd
 from tsbench.config.schema import RunConfig
 from tsbench.core.panel import Panel
 from tsbench.core.spec import AUTO, model_name
-from tsbench.data.options import Earlier
 from tsbench.data.prepared import PreparedData
 from tsbench.errors import UserError
 from tsbench.progress import say
@@ -20,11 +19,14 @@ Frame = pd.DataFrame | pd.Series
 _MANY_SEASONS = 100
 
 
-def read_panel(config: RunConfig, frame: Frame | None = None, earlier: Earlier | None = None) -> Panel:
-    """`frame` stands in for the file. `earlier` is how a stored run holds the data that this follows."""
+def read_panel(config: RunConfig, frame: Frame | None = None, is_newer: bool = False) -> Panel:
+    """`frame` stands in for the file. It `is_newer` if it is read for a stored run."""
     dataset, data = config.dataset, config.data
     asked: dict[str, Any] = {"used": data.named_columns, "known": replace(data, target=None).named_columns}
-    asked |= {"earlier": earlier}
+    asked["is_newer"] = is_newer
+    as_written = {"outliers": "keep", "absent": "missing"} if data.benchmark else {}  # as papers read a file
+    unset = {key: value for key, value in as_written.items() if dataset.options.get(key, "") is None}
+    dataset = replace(dataset, options=dataset.options | unset)
     if frame is not None:
         options = dataset.options | asked
         return _as_panel(frame, "data=", label=options.pop("path"), **options)
@@ -33,7 +35,7 @@ def read_panel(config: RunConfig, frame: Frame | None = None, earlier: Earlier |
     loaded = create(dataset, data_dir=Path(config.data_dir).expanduser(), **asked)
     if isinstance(loaded, Panel):
         return loaded
-    return _as_panel(loaded, f"What {dataset.target} returns", label=dataset.name, **asked)
+    return _as_panel(loaded, f"What {dataset.target} returns", label=dataset.name, **asked, **as_written)
 
 
 def _as_panel(data: object, origin: str, **options: Any) -> Panel:

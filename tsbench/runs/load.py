@@ -16,7 +16,6 @@ from tsbench.core import snapshot
 from tsbench.core.panel import Panel
 from tsbench.core.result import FINAL, MODEL, Result
 from tsbench.core.spec import MODEL_FILE, Code, Settings
-from tsbench.data.options import Earlier
 from tsbench.data.prepared import PreparedData
 from tsbench.data.splits import Splits
 from tsbench.errors import UserError
@@ -73,7 +72,7 @@ class Run:
         panel = (
             None
             if data is None
-            else read_panel(self.config({"dataset.path": "DataFrame"}), data, self._earlier)
+            else read_panel(self.config({"dataset.path": "DataFrame"}), data, is_newer=True)
         )
         with own_random_state(), snapshot.dropped_afterwards():
             return self.prediction(panel, level, None if quantiles is None else list(quantiles)).frame(layout)
@@ -119,14 +118,10 @@ class Run:
         return replace(config, variant=result.variant | changed)
 
     def read(self, overrides: Settings, frame: Frame | None = None) -> Panel:
-        panel = read_panel(self.config(overrides), frame, self._earlier)
+        panel = read_panel(self.config(overrides), frame, is_newer=True)
         for note in panel.notes:
             say(note)
         return panel
-
-    @property
-    def _earlier(self) -> Earlier:
-        return "series" if self.saved.data.recent.series else "block"
 
     def prepare(self, panel: Panel | None) -> PreparedData:
         config = self.config()

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from tsbench.core.panel import Panel
-from tsbench.data.options import Earlier
 from tsbench.data.reading.files import open_table, table_of
 from tsbench.data.reading.grid import fill_from_past
 from tsbench.data.reading.interpret import interpret
@@ -44,14 +43,14 @@ def read_file(
     drop: Names | None,
     used: Sequence[str] = (),
     known: Sequence[str] = (),
-    earlier: Earlier | None = None,
+    is_newer: bool = False,
 ) -> Panel:
     """conf/dataset/file.yaml explains the options, except the last three, which are no settings.
 
     `used` names the columns that the task asks for, as targets or known inputs. They are always kept, and
     one of text becomes a category. `known` names the known inputs among them, which `absent="zero"` leaves
-    missing. Names that the file lacks are ignored. `earlier` says how a stored run holds the data that this
-    file follows: it may then lack what `drop` names, and name one series only.
+    missing. Names that the file lacks are ignored. A file that `is_newer` than a stored run's may lack
+    what `drop` names.
     """
     arguments = locals()
     options = Options(**{field.name: arguments[field.name] for field in fields(Options)})

@@ -13,7 +13,7 @@ from tsbench.data.reading.arrange import arrange
 from tsbench.data.reading.cells import words_of, written_sample_of
 from tsbench.data.reading.layout import drop_footer
 from tsbench.data.reading.numbers import decimal_shown_by, to_numbers
-from tsbench.data.reading.options import Options, as_list
+from tsbench.data.reading.options import Options
 from tsbench.data.reading.table import RawTable, counted, listed
 from tsbench.data.reading.timeline import take_times
 from tsbench.errors import UserError
@@ -43,9 +43,7 @@ def interpret(table: RawTable, label: str, options: Options) -> Panel:
         table = stacking.from_cells(table, options)
     options = replace(options, **table.settled)
     leading = "" if table.settled else table.frame.columns[0]  # the place of a row counter
-    if options.earlier:
-        options = replace(options, drop=[name for name in as_list(options.drop) if _has(table, name)])
-    dropped, wanted = table.find(options.drop, "drop"), table.find(options.columns, "columns")
+    dropped, wanted = table.dropped(options), table.find(options.columns, "columns")
     times = _take_moments(table, options)
     table.remove(dropped)
     if taken := [name for name in wanted if name not in table.frame and name not in dropped]:
@@ -133,13 +131,6 @@ def _notes(panel: Panel, label: str, table: RawTable) -> tuple[str, ...]:
         *([f"Left out: {listed(table.left_out, 12)}."] if table.left_out else []),
         *table.warnings,
     )
-
-
-def _has(table: RawTable, name: str) -> bool:
-    try:
-        return bool(table.find(name, "drop"))
-    except UserError:
-        return False
 
 
 def _numeric_columns(

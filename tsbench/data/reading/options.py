@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tsbench.data.options import Earlier
-
 Names = str | int | list[str | int]
 Missing = str | int | float | list[str | int | float]
 Decimal = Literal["point", "comma"]
@@ -41,7 +39,7 @@ class Options:
     drop: Names | None = None
     used: Sequence[str] = ()  # these three are no settings: see read_file
     known: Sequence[str] = ()
-    earlier: Earlier | None = None
+    is_newer: bool = False
 
 
 def as_list(option: Names | Missing | None) -> list[str]:

@@ -36,7 +36,7 @@ _STEPS = {  # by pandas' aliases, old and new, and the Monash archive's words
 
 def from_cells(table: RawTable, options: Options) -> RawTable:
     """The table itself, unless time runs along its rows."""
-    dropped = table.find(options.drop, "drop")
+    dropped = table.dropped(options)
     names = [name for name in table.frame.columns if name not in dropped]
     if options.layout != "rows" and (options.layout or options.time):
         return table

@@ -1,13 +1,14 @@
 """Named columns on their way to becoming a series, and the account of what was done to them."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tsbench.data.reading.options import Decimal, Names, as_list
+from tsbench.data.reading.options import Decimal, Names, Options, as_list
 from tsbench.errors import UserError, did_you_mean
 
 
@@ -39,6 +40,14 @@ class RawTable:
             unique[candidate] = not name
         self.frame = self.frame.set_axis(list(unique), axis="columns")
         self.unnamed = frozenset(name for name, blank in unique.items() if blank)
+
+    def dropped(self, options: Options) -> list[str]:
+        """A newer file need not have what its run leaves out."""
+        names = []
+        for name in as_list(options.drop):
+            with suppress(UserError) if options.is_newer else nullcontext():
+                names += self.find(name, "drop")
+        return names
 
     def remove(self, names: Iterable[str]) -> None:
         if present := [name for name in names if name in self.frame]:

@@ -79,7 +79,7 @@ def take_times(table: RawTable, options: Options) -> pd.Index | None:
 
 
 def time_columns(table: RawTable, options: Options) -> list[str]:
-    dropped = table.find(options.drop, "drop")
+    dropped = table.dropped(options)
     frame = table.frame.drop(columns=dropped) if dropped else table.frame
     worded = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind in "OMm"]
     clocks = [name for name in worded if _holds_clocks(frame[name])]
