@@ -170,8 +170,10 @@ class LightGBM(Forecaster):
                 labels = (target[places.unbind()] - rows.base) / rows.scale
                 parts.append((rows.inputs.cpu(), labels.cpu(), rows.scale.cpu()))
         table, truth, scale = (torch.cat(part).numpy() for part in zip(*parts, strict=True))
-        # With these weights, errors count on the data's scale, and the squared loss is unbiased in total.
-        return Table(table, truth[None], scale / scale.mean())
+        # The robust loss counts errors against each window's own, as MASE does. The others count them on the
+        # data's scale, which keeps the squared loss unbiased in total.
+        is_robust = self.settings["objective"] == "huber"
+        return Table(table, truth[None], None if is_robust else scale / scale.mean())
 
     def _component_table(self, past: Tensor, other: Tensor, future: Tensor) -> Table:
         return Table(self._features(past, other), (future @ self.future_basis.cpu()).T.contiguous().numpy())

@@ -43,38 +43,43 @@ class StepTable:
         history = padding_as_nan(batch.history, batch.padding)
         pairs, series = (window * channels + channel).unique(return_inverse=True)
         past = history[pairs // channels, :, pairs % channels]  # [series, lookback]
-        level, scale = self._level_and_scale(past)  # [series, 1]
+        level, scale, persistence = self._statistics(past)  # [series, 1]
         # The standardised level is left out: on a short series it gives away the training rows that follow.
         floor = torch.nan if batch.floor is None else batch.floor[pairs // channels, :, pairs % channels]
         height, past = (level - floor) / scale, (past - level) / scale
         shared = torch.cat([height, self._summary(past)], dim=1)
-        columns = [step[:, None], channel[:, None], shared[series], self._lags(past, series, step)]
+        # The trees start from the last season, as far as seasons repeat in this window.
+        start = persistence[series, 0] * past[series, self._lag(step, self.seasons[0])].nan_to_num()
+        columns = [step[:, None], channel[:, None], start[:, None], shared[series]]
+        columns.append(self._lags(past, series, step, start[:, None]))
         columns.append(self._features(batch, window, step))
         if self.past_inputs:
             others = history[..., self.past_inputs]
             mean = others[:, -self.recent :].nanmean(1)
             columns += [others[window, -1], mean[window], others[window, self._lag(step, self.seasons[0])]]
-        return Rows(torch.cat(columns, dim=1), level[series, 0], scale[series, 0])
+        level, scale = level[series, 0], scale[series, 0]
+        return Rows(torch.cat(columns, dim=1), level + scale * start, scale)
 
-    def _level_and_scale(self, past: Tensor) -> tuple[Tensor, Tensor]:
-        """The recent mean, and about the mean error of the seasonal naive forecast within the window."""
+    def _statistics(self, past: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The recent mean, the seasonal naive forecast's mean error, and about the seasonal autocorrelation."""
         season = self.seasons[0]
         level = past[:, -self.recent :].nanmean(1, keepdim=True).nan_to_num()
         spread = _spread(past).nan_to_num()[:, None]
         change = (past[:, season:] - past[:, :-season]).abs().nanmean(1, keepdim=True)
-        return level, change.where(~change.isnan(), spread) + _SMALLEST_SCALE * (1 + 2 * spread)
+        persistence = (1 - (change / spread).square() / 2).nan_to_num().clamp(min=0)
+        return level, change.where(~change.isnan(), spread) + _SMALLEST_SCALE * (1 + 2 * spread), persistence
 
     def _lag(self, step: Tensor, season: int) -> Tensor:
         """The last row of the history that has each step's phase."""
         return self.shape.lookback - season + step % season
 
-    def _lags(self, past: Tensor, series: Tensor, step: Tensor) -> Tensor:
-        """The values at the step's phase of each season, as they are and against the values around them."""
+    def _lags(self, past: Tensor, series: Tensor, step: Tensor, start: Tensor) -> Tensor:
+        """The values at the step's phase of each season, less `start`, and against the values around them."""
         columns: list[Tensor] = []
         for season in self.seasons:
             count = min(self.shape.lookback // season, _SHORT_LAGS if not columns else _LONG_LAGS)
             rows = self._lag(step, season)[:, None] - season * torch.arange(count, device=step.device)
-            lags = past[series[:, None], rows]  # [rows, count], newest first
+            lags = past[series[:, None], rows] - start  # [rows, count], newest first
             # How the series moved on from the origin's phase: from the level there, and from the last value.
             before = self.shape.lookback - season * (1 + torch.arange(count, device=step.device))
             levels = [past[:, max(0, stop - self.recent) : stop].nanmean(1) for stop in before.tolist()]
@@ -86,7 +91,7 @@ class StepTable:
             columns += [part.nanmean(1, keepdim=True) for part in (lags, moves, jumps, shapes)]
             columns.append(lags.nanmedian(1, keepdim=True).values)
         newest = self._lag(step, self.seasons[0])[:, None] + torch.tensor([-1, 1], device=step.device)
-        columns.append(past[series[:, None], newest.clamp(0, self.shape.lookback - 1)])
+        columns.append(past[series[:, None], newest.clamp(0, self.shape.lookback - 1)] - start)
         return torch.cat(columns, dim=1)
 
     def _summary(self, past: Tensor) -> Tensor:
