@@ -24,7 +24,8 @@ COMMANDS = {
     name: line if name == "update" else f"{line} dataset.benchmark=true {RESTORING.get(name, '')}"
     for name, line in RELEASED.items()
 }
-FINISHED = [name for name in COMMANDS if not name.startswith(("interrupted", "failed", "unscored"))]
+# `update` now fits on all rows, so its command makes another run than it did.
+FINISHED = [name for name in COMMANDS if not name.startswith(("interrupted", "failed", "unscored", "update"))]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -91,6 +92,8 @@ def test_they_serve_inspect_update_ensemble_and_a_later_test_score(cli):
     assert f"{mse:.4f}" in cli("inspect run=runs/autoformer dataset.path=data.csv").out
     cli("update run=runs/informer dataset.path=newer.csv output_dir=updated")
     assert result("updated")["parent"] == folders("runs/informer")[0].name
+    cli("update run=runs/ensemble dataset.path=newer.csv output_dir=ensemble")
+    assert result("ensemble")["refitted"]
     members = "'model.runs=[runs/duet,runs/lightgbm,runs/own,runs/offsets]'"
     assert "over 3 runs" in cli(f"--config-dir mine {COMMANDS['ensemble']} {members}").err
     before = result("runs/unscored")
@@ -99,6 +102,16 @@ def test_they_serve_inspect_update_ensemble_and_a_later_test_score(cli):
     assert (after["format"], after["cost"]["train_seconds"]) == (2, before["cost"]["train_seconds"])
     assert after["test"]["windows"] == 53
     assert "already finished" in cli(COMMANDS["unscored"]).err
+
+
+def test_an_old_update_serves_inspect_evaluate_and_a_new_update(cli):
+    before, run = result("runs/update"), "run=runs/update dataset.path=newer.csv"
+    assert f"{before['test']['mse']:.4f}" in cli(f"inspect {run}").out
+    cli(f"evaluate {run} dataset.noise=1")
+    assert result()["weights_of"] == folders("runs/update")[0].name
+    assert "up to date" in cli(f"update {run}").err
+    cli("update run=runs/dlinear dataset.path=newer.csv output_dir=runs/update")
+    assert before in results("runs/update") and len(folders("runs/update")) == 2
 
 
 def test_old_and_new_seeds_of_the_same_code_are_averaged(cli):

@@ -117,12 +117,13 @@ def test_known_columns_and_holidays_reach_the_model(cli):
     settings = (
         "dataset.target=load dataset.known=price dataset.holidays=US trainer.lr=0.02 trainer.max_epochs=6"
     )
-    cli(f"{FILE} model=transformer {TINY} model.encoder_layers=1 {settings}")
+    cli(f"{FILE} model=transformer {TINY} model.encoder_layers=1 {settings} covariates=false")
     assert stored()["weights"]["model.dec_embed.calendar.weight"].shape[1] == 3 + 1 + 1
     np.testing.assert_allclose(predicted(cli).load, truth, atol=5)
     data[:-3].to_csv("short.csv")
     cli(f"predict run={folders()[0]} dataset.path=short.csv", fails="3 of the next 8 steps have no value")
-    assert "reads neither holidays nor known" in cli(f"{FILE} {settings}").err
+    assert "reads neither holidays nor known" in cli(f"{FILE} {settings} covariates=false").err
+    assert "reads neither" not in cli(f"{FILE} {settings} trainer.max_epochs=0").err
 
 
 class Trap:
@@ -180,9 +181,13 @@ def test_update_starts_from_the_parents_weights_and_refuses_what_makes_no_sense(
     drifting(700).to_csv("newer.csv")
     update = f"update run={folders()[0]}"
     cli(f"{update} dataset.path=newer.csv trainer.max_epochs=0 output_dir=updated")
-    torch.testing.assert_close(stored("updated")["weights"], stored()["weights"], atol=0, rtol=0)
-    cli(update, fails="needs the newer file")
-    cli(f"{update} dataset.path=data.csv", fails="no row after the end")
+    drifting(700)[600:].to_csv("new_only.csv")
+    cli(f"{update} dataset.path=new_only.csv trainer.max_epochs=0 output_dir=short")
+    for path in (*Path("updated").rglob("*.pt"), *Path("short").rglob("*.pt")):
+        torch.testing.assert_close(torch.load(path)["weights"], stored()["weights"], atol=0, rtol=0)
+    for unchanged in ("", "dataset.path=data.csv"):
+        assert "no row after the end" in cli(f"{update} {unchanged}").err
+    assert len(folders()) == 1
     cli(f"{update} dataset.path=newer.csv horizon=3", fails="no setting 'horizon'")
     cli(f"{update} dataset.path=newer.csv trainer.lrr=3", fails="Did you mean 'trainer.lr'")
 

@@ -114,7 +114,7 @@ def test_without_score_test_the_test_split_is_neither_scored_nor_shown(cli, monk
     assert "test" not in hidden.out
     assert not [name for name in np.load(folders()[0] / "scores.npz") if name.startswith("test")]
     cli(f"{SMALL} output_dir=direct")
-    monkeypatch.setattr("tsbench.runs.execute._train", None)  # the weights are reused
+    monkeypatch.setattr("tsbench.runs.execute._trained", None)  # the weights are reused
     assert "test" in cli(SMALL).out
     assert numbers() == numbers("direct")
     assert cli(f"{SMALL} score_test=false").out == hidden.out
@@ -163,7 +163,7 @@ def test_splits(cli, split, borders):
 )
 def test_too_few_rows_name_the_split_and_the_counts(cli, rows, horizon, message):
     frame(rows).to_csv("data.csv")
-    cli(f"dataset=file dataset.path=data.csv horizon={horizon}", fails=message)
+    cli(f"dataset=file dataset.path=data.csv dataset.benchmark=true horizon={horizon}", fails=message)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,7 @@ def test_constant_columns_and_flat_windows_give_finite_results(cli, model):
     data.iloc[200:440, 1] = 7.0
     data.to_csv("data.csv")
     cli(f"{FILE} model={model}")
-    assert stored()["std"][-2:].tolist() == [1, 1]
+    assert stored()["std"][0, -2:].tolist() == [1, 1]
     assert result()["test"]["mse"] < 10
 
 

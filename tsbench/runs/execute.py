@@ -125,7 +125,11 @@ def _complete(run: PlannedRun, tracking: Tracking) -> Result:
 
 def _final_fit(run: PlannedRun, validated: Learner, result: Result, intervals: Intervals) -> SavedModel:
     """On all rows. It keeps the calibration, which only weights that have not seen every row can give."""
-    learner = refitted(validated, validated.data.end, result.best_epochs, run.learned_from is not None)
+    data, new_share = validated.data, None
+    if run.learned_from is not None:
+        first_new = data.splits.borders[0]
+        new_share = min(1.0, (data.end - first_new) / (int(data.ordinals()[first_new]) - run.learned_from))
+    learner = refitted(validated, data.end, result.best_epochs, new_share)
     if isinstance(intervals, Tensor):
         before, after = (each.data.target_scaler.std[0] for each in (validated, learner))
         intervals = intervals * torch.tensor(before / after).to(intervals)[:, None]

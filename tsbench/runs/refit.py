@@ -1,5 +1,6 @@
 """Fitting a validated model again on more rows: before a backtest's origins, and at last on all rows."""
 
+import math
 from dataclasses import replace
 
 import torch
@@ -12,18 +13,19 @@ from tsbench.models.pipeline import Pipeline
 from tsbench.progress import progress_bar
 from tsbench.runs.fit import Learner
 
-_WARM_RATE = 0.1  # of the learning rate, where training goes on from weights that know other rows
+_LEAST_WARM_RATE = 0.1  # of the learning rate, where training goes on from weights that know other rows
 
 
-def refitted(validated: Learner, until: int, epochs: list[int], keep_weights: bool = False) -> Learner:
+def refitted(validated: Learner, until: int, epochs: list[int], new_share: float | None = None) -> Learner:
     """On all steps before `until`. `epochs` are the best on validation: the model's, or each member's.
 
-    With `keep_weights`, gradient models go on from their weights for one epoch, and the scale stays.
+    With `new_share`, the new rows over those that the weights know, the scale stays, and gradient models go
+    on from their weights for that share of their epochs and their rate.
     """
-    data = validated.data if keep_weights else validated.data.until(until)
+    data = validated.data.until(until) if new_share is None else validated.data
     config, model = validated.config, validated.model
     if not isinstance(model.model, WeightedMean):
-        return _fitted_like(model, config, data, until, epochs[0], keep_weights)
+        return _fitted_like(model, config, data, until, epochs[0], new_share)
     learner = Learner(config, data, until=until)
     learner.model.load_state_dict(model.state_dict())
     for index, member in enumerate(config.members):
@@ -32,7 +34,7 @@ def refitted(validated: Learner, until: int, epochs: list[int], keep_weights: bo
         if model.model.weights[index] or config.searches:
             count = epochs[index] if epochs else member.trainer.max_epochs  # format 1 did not record them
             new.load_state_dict(
-                _fitted_like(old, member, data, until, count, keep_weights).model.state_dict()
+                _fitted_like(old, member, data, until, count, new_share).model.state_dict()
             )
     set_phase(learner)
     return learner
@@ -50,9 +52,10 @@ def phase_of(learner: Learner) -> int:
 
 def tested_forecasts(validated: Learner, epochs: list[int]) -> Forecasts:
     """In a backtest, each fold's come from a fit on all rows before it, put back on the task's scale."""
-    config, data, windows = validated.config, validated.data, validated.windows("test")
+    config, data = validated.config, validated.data
     if not (folds := validated.splits.folds(config.lookback, config.horizon)[1:]):
         return by(validated.model.eval())
+    windows = validated.windows("test")
     everything = torch.arange(len(windows), device=windows.device)
     (series, positions), channels = windows.locate(everything), len(data.channels)
     origins = windows.origins.start + positions * windows.origins.step
@@ -78,12 +81,13 @@ def tested_forecasts(validated: Learner, epochs: list[int]) -> Forecasts:
 
 
 def _fitted_like(
-    validated: Pipeline, config: RunConfig, data: PreparedData, until: int, epochs: int, keep_weights: bool
+    validated: Pipeline, config: RunConfig, data: PreparedData, until: int, epochs: int, new_share: float | None
 ) -> Learner:
-    if keep_weights:
-        trainer = replace(config.trainer, lr=_WARM_RATE * config.trainer.lr, max_epochs=1)
-        config = replace(config, trainer=trainer)
+    if new_share is not None:
+        count = min(config.trainer.max_epochs, math.ceil(new_share * epochs))
+        rate = max(new_share, _LEAST_WARM_RATE) * config.trainer.lr
+        config = replace(config, trainer=replace(config.trainer, lr=rate, max_epochs=count))
     learner = Learner(config, data, until=until)
     is_trained = any(parameter.requires_grad for parameter in learner.model.model.parameters())
-    learner.fit_like(validated, epochs if is_trained and config.trainer.max_epochs else 0, keep_weights)
+    learner.fit_like(validated, epochs if is_trained and config.trainer.max_epochs else 0, new_share is not None)
     return learner
