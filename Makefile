@@ -21,6 +21,7 @@ run: install
 	$(BIN)/tsbench -m model=seasonal_naive,dlinear,itransformer,patchtst horizon=24,96 recipe=compact
 
 test: .venv/.dev
+	$(BIN)/python -m compileall -q tsbench # for the many commands that tests start
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: .venv/.dev

@@ -1,11 +1,10 @@
 """A user's own model in files that tests really edit, and a copy of tsbench to edit."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
-from running import start
+from forked import run_command
 
 import tsbench
 import tsbench.conf
@@ -65,15 +64,14 @@ def cells(cli, more=""):
 
 def checkout():
     """Copies the package into ./checkout, and returns a function that runs a command with that copy."""
-    skip = shutil.ignore_patterns("__pycache__", "conf")
+    skip = shutil.ignore_patterns("conf")
     shutil.copytree(tsbench.__path__[0], "checkout/tsbench", ignore=skip)
     shutil.copytree(tsbench.conf.__path__[0], "checkout/tsbench/conf", ignore=skip)
-    environment = os.environ | {"PYTHONPATH": str(Path("checkout").resolve()), "PYTHONDONTWRITEBYTECODE": "1"}
 
     def call(line, prelude="", status=0):
-        process = start(line, prelude, env=environment)
-        out, err = process.communicate()
-        assert process.returncode == status, err
-        return out + err
+        without_bytecode = f"import sys; sys.dont_write_bytecode = True\n{prelude}"
+        ran = run_command(line, without_bytecode, first_on_path=str(Path("checkout").resolve()))
+        assert ran.returncode == status, ran.stderr
+        return ran.stdout + ran.stderr
 
     return call

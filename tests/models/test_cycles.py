@@ -10,7 +10,7 @@ from running import folders, frame
 
 from tsbench.models.contract import Shape
 
-TRAIN = "dataset.path=data.csv lookback=4 horizon=6 model.d_model=32 trainer.lr=0.02"
+TRAIN = "dataset.path=data.csv dataset.benchmark=true lookback=4 horizon=6 model.d_model=32 trainer.lr=0.02"
 
 
 def predicted(cli, data, dated=True):

@@ -81,7 +81,7 @@ def test_a_column_absent_in_validation_leaves_coverage_true_and_says_why_it_has_
     assert result()["test"]["intervals"]["90"]["coverage"] == pytest.approx(0.9, abs=0.04)
     ran = cli(f"predict run={folders()[0]}")
     assert pd.read_csv(io.StringIO(ran.out))["a_lo90"].notna().all()
-    assert "Bounds of 'b' are blank: its validation rows hold no value" in ran.err
+    assert "Bounds of 'b' are blank: validation held no value" in ran.err
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from editing import OWN, cells, checkout, edit, edit_helper, write, write_own_model
-from running import FILE, SMALL, TINY, folders, frame, numbers, result, results, start
+from forked import run_command
+from running import FILE, SMALL, TINY, folders, frame, numbers, result, results
 
 import tsbench
 
@@ -221,7 +222,7 @@ def test_another_time_zone_is_another_run_and_another_table(cli, saved_in, zone)
 def test_compact_gives_its_shared_settings_to_the_users_model(cli):
     cli(f"{OWN} recipe=compact")
     settings = result()["settings"]
-    assert (settings["profile"], settings["trainer.loss"], settings["trainer.ema"]) == (True, "mae", 0.98)
+    assert (settings["profile"], settings["trainer.loss"], settings["trainer.ema"]) == ("auto", "mae", 0.98)
 
 
 def late_import(change_path=""):
@@ -243,7 +244,7 @@ def test_an_import_in_forward_reads_the_file_as_it_was_when_the_sweep_began(cli)
         "    return old(*given)\n"
         "launch.complete = complete"
     )
-    assert start(OWN, editing).wait() == 0
+    assert run_command(OWN, editing).returncode == 0
     assert numbers() == numbers("calm")
 
 
@@ -255,23 +256,23 @@ def test_an_edit_that_keeps_size_and_time_is_what_trains(cli):
     cli(f"{OWN} output_dir=before")
     edit_helper()
     os.utime(helper, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert start(OWN).wait() == 0
+    assert run_command(OWN).returncode == 0
     assert result()["val"]["mse"] != result("before")["val"]["mse"]
 
 
 def test_a_folder_added_to_the_path_inside_a_function_is_followed(cli):
     late_import("sys.path.append(os.path.dirname(__file__) + '/../far')")
     write("far/far_helper.py", "def squash(x):\n    return 1.0 * x\n")
-    assert start(OWN).wait() == 0
+    assert run_command(OWN).returncode == 0
     edit("far/far_helper.py", "1.0", "0.1")
-    assert start(OWN).wait() == 0
+    assert run_command(OWN).returncode == 0
     assert len({run["val"]["mse"] for run in results()}) == 2
 
 
 def test_a_change_to_the_path_that_cannot_be_followed_is_refused(cli):
     late_import("place = 'far'; sys.path.append(place)")
     write("far/far_helper.py", "def squash(x):\n    return x\n")
-    assert "far_helper.py is imported through a change to sys.path" in start(OWN).communicate()[1]
+    assert "far_helper.py is imported through a change to sys.path" in run_command(OWN).stderr
     assert not folders()
 
 

@@ -12,12 +12,13 @@ import pandas as pd
 import pytest
 import torch
 from editing import cells, edit, write
+from forked import run_command
 from forks import NET_RUN, write_fork, write_model
 from running import folders, frame, interrupt_at, numbers, result, results, start, stored
 
 import tsbench
 
-RUN = f"{NET_RUN} dataset.path=data.csv"
+RUN = f"{NET_RUN} dataset.path=data.csv dataset.benchmark=true"
 
 
 @pytest.fixture(autouse=True)
@@ -230,8 +231,10 @@ def test_it_resumes_inside_a_norm_and_serves_the_other_commands(cli, monkeypatch
     assert "by step" in cli("inspect run=outputs").out.lower()
     frame(700).to_csv("newer.csv")
     cli("update run=outputs dataset.path=newer.csv output_dir=updated")
-    cli("model=ridge lookback=24 horizon=8 dataset.path=data.csv")
-    assert "Net" in cli("model=ensemble lookback=24 horizon=8 dataset.path=data.csv").err
+    cli("model=ridge lookback=24 horizon=8 dataset.path=data.csv dataset.benchmark=true")
+    assert (
+        "Net" in cli("model=ensemble lookback=24 horizon=8 dataset.path=data.csv dataset.benchmark=true").err
+    )
     cli(f"tune {RUN} model.gain=0.1,1 trials=2 seeds=1 output_dir=tuned")
     assert result("tuned")["model"] == "Net" and result("tuned")["tuned"]["trials"] == 2
 
@@ -239,9 +242,10 @@ def test_it_resumes_inside_a_norm_and_serves_the_other_commands(cli, monkeypatch
 def test_a_stored_run_loads_only_a_file_that_the_user_has_named(cli, monkeypatch):
     cli(RUN)
     forecast = cli("predict run=outputs").out
-    assert start("predict run=outputs").communicate()[0] == forecast
+    assert run_command("predict run=outputs").stdout == forecast
     monkeypatch.setenv("XDG_STATE_HOME", str(Path("a_colleague").resolve()))
-    out, err = start("predict run=outputs").communicate()
+    ran = run_command("predict run=outputs")
+    out, err = ran.stdout, ran.stderr
     assert not out and "built" not in err and "If you trust that code" in err
     shutil.move("fork", "moved")
     cli("predict run=outputs", fails="Say where it is with model.file=PATH")

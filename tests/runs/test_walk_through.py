@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,19 +12,29 @@ from running import SMALL, result, results
 DOCS = Path(__file__).parents[2] / "docs"
 
 
+def bash(line):
+    return subprocess.check_output(["bash", "-ec", line], encoding="utf-8")
+
+
 @pytest.fixture
-def follow(tmp_path, monkeypatch):
+def follow(cli, monkeypatch):
     """Runs a page's shell commands in an empty folder. Returns what they print, and the page's Python."""
-    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     Path("docs").symlink_to(DOCS)
+
+    def run_line(line):
+        """The shell splits a tsbench command into words, and this process runs it."""
+        if not line.startswith("tsbench "):
+            return bash(line)
+        words = bash(rf"printf '%s\0' {line}").split("\0")
+        return cli(shlex.join(words[1:-1])).out
 
     def run(name):
         page = (DOCS / name).read_text(encoding="utf-8")
         shell, python = (
             "".join(re.findall(rf"```{kind}\n(.*?)```", page, re.S)) for kind in ("sh", "python")
         )
-        return subprocess.check_output(["bash", "-ec", shell], encoding="utf-8"), python
+        return "".join(map(run_line, shell.replace("\\\n", "").splitlines())), python
 
     return run
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from building import MODELS, TREE, tiny, tiny_config
 from replaying import TapeRecorder, pretend_graphs
-from running import SMALL, interrupt_at, numbers
+from running import SMALL, frame, interrupt_at, numbers, result
 
 from tsbench.runs.datasets import Datasets
 from tsbench.runs.fit import Learner
@@ -62,6 +62,20 @@ def test_replayed_steps_and_validation_give_the_eager_numbers(overrides, monkeyp
     assert [epoch.train_loss for epoch in replayed_history] == [epoch.train_loss for epoch in history]
     assert [epoch.val_mse for epoch in replayed_history] == pytest.approx([e.val_mse for e in history])
     torch.testing.assert_close(replayed_weights, weights, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("more", ["lookback=null", "backtest.origins=2 backtest.gap=2 dataset.known=price"])
+def test_steps_on_a_panel_of_unlike_series_are_replayed(cli, monkeypatch, more):
+    """One series starts late, so its windows are padded, and one is constant, so it has no scale."""
+    long = frame(120).assign(flat=1.0).melt(ignore_index=False, var_name="id")[30:]
+    (long.assign(price=np.arange(len(long)) % 5) if "known" in more else long).to_csv("data.csv")
+    line = f"dataset.path=data.csv model=dlinear horizon=6 trainer.epoch_steps=6 trainer.max_epochs=3 {more}"
+    learner_of({"model": "dlinear", "covariates": True})
+    recorder = pretend_graphs(monkeypatch)
+    cli(f"{line} trainer.execution=eager output_dir=eager")
+    assert "no CUDA graph" not in cli(f"{line} trainer.execution=captured").err
+    assert recorder.replays >= 12
+    assert result()["test"]["mse"] == result("eager")["test"]["mse"]
 
 
 def test_rates_on_the_device_give_the_numbers_of_plain_ones(monkeypatch):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from forked import run_python
 from running import folders, numbers, result, results, stored
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
@@ -52,13 +53,19 @@ def own_model(cli, monkeypatch):
     Path("conf/model/net.yaml").write_text("_target_: logging_net.Net\ndropout: 0.0\nfails_in: -1\n")
 
 
-def torchrun(line):
+def torchrun(line, as_typed=False):
+    """Unless `as_typed`, the launcher forks its processes, which spares three imports of torch."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    launcher = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
-    command = [sys.executable, *launcher.split(), RUN_PY, "--config-dir", "conf", *shlex.split(line)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+    launcher = f"--nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}".split()
+    words = [*launcher, RUN_PY, "--config-dir", "conf", *shlex.split(line)]
+    if as_typed:
+        command = [sys.executable, "-m", "torch.distributed.run", *words]
+        return subprocess.run(command, capture_output=True, text=True, timeout=120)
+    return run_python(
+        "from torch.distributed.run import main; main()", ["--start-method=fork", "--run-path", *words]
+    )
 
 
 def seen(rank, training):
@@ -74,7 +81,7 @@ def curves(output_dir):
 def test_two_processes_train_what_one_does(cli):
     variants = "trainer.accumulate=1,2 trainer.monitor=mse,mae trainer.ema=0.5"
     sweep = f"-m model=net,ridge,dlinear {TASK} {TRAINER} {variants}"
-    ran = torchrun(f"{sweep} output_dir=two")
+    ran = torchrun(f"{sweep} output_dir=two", as_typed=True)
     assert ran.returncode == 0, ran.stderr
     assert ran.stdout.count("test errors") == 1
     assert " s on cpu in 2 processes; " in ran.stderr

@@ -33,9 +33,7 @@ def refitted(validated: Learner, until: int, epochs: list[int], new_share: float
         assert isinstance(old, Pipeline)
         if model.model.weights[index] or config.searches:
             count = epochs[index] if epochs else member.trainer.max_epochs  # format 1 did not record them
-            new.load_state_dict(
-                _fitted_like(old, member, data, until, count, new_share).model.state_dict()
-            )
+            new.load_state_dict(_fitted_like(old, member, data, until, count, new_share).model.state_dict())
     set_phase(learner)
     return learner
 
@@ -81,7 +79,12 @@ def tested_forecasts(validated: Learner, epochs: list[int]) -> Forecasts:
 
 
 def _fitted_like(
-    validated: Pipeline, config: RunConfig, data: PreparedData, until: int, epochs: int, new_share: float | None
+    validated: Pipeline,
+    config: RunConfig,
+    data: PreparedData,
+    until: int,
+    epochs: int,
+    new_share: float | None,
 ) -> Learner:
     if new_share is not None:
         count = min(config.trainer.max_epochs, math.ceil(new_share * epochs))
@@ -89,5 +92,7 @@ def _fitted_like(
         config = replace(config, trainer=replace(config.trainer, lr=rate, max_epochs=count))
     learner = Learner(config, data, until=until)
     is_trained = any(parameter.requires_grad for parameter in learner.model.model.parameters())
-    learner.fit_like(validated, epochs if is_trained and config.trainer.max_epochs else 0, new_share is not None)
+    learner.fit_like(
+        validated, epochs if is_trained and config.trainer.max_epochs else 0, new_share is not None
+    )
     return learner
