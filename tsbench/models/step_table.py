@@ -61,7 +61,7 @@ class StepTable:
         return Rows(torch.cat(columns, dim=1), level + scale * start, scale)
 
     def _statistics(self, past: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The recent mean, the seasonal naive forecast's mean error, and about the seasonal autocorrelation."""
+        """The recent mean, the seasonal naive error, and how far seasons repeat (0 to 1)."""
         season = self.seasons[0]
         level = past[:, -self.recent :].nanmean(1, keepdim=True).nan_to_num()
         spread = _spread(past).nan_to_num()[:, None]
