@@ -116,7 +116,10 @@ def test_a_report_is_offered_what_is_stored(tmp_path):
 def test_a_command_is_offered_only_what_it_takes():
     assert offered("list ") == []
     assert offered("reproduce table=itr") == ["table=itransformer2024"]
-    assert offered("predict ") == ["dataset.", "level=", "out=", "plot=", "run=", "trainer."]
-    assert offered("predict trainer.") == ["trainer.device="]
+    with_a_run = ["dataset.", "layout=", "level=", "out=", "plot=", "quantiles=", "run=", "trainer."]
+    assert offered("predict run=x ") == with_a_run
+    assert offered("predict run=x trainer.") == ["trainer.device="]
+    assert {*with_a_run, "horizon=", "backtest."} <= set(offered("predict "))
+    assert offered("predict dataset.path=a.csv dataset.ta") == ["dataset.target="]
     assert offered("predict run=x dataset.ta") == []  # the stored run fixes its target
     assert offered("report format=j") == ["format=json"]

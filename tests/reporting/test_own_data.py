@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from editing import cells
-from running import folders, frame, result
+from running import folders, frame, result, results
 
 import tsbench
 
@@ -117,3 +117,20 @@ def test_quantile_scores_are_ranked_only_at_the_same_levels(cli):
     (notes,) = report["notes"].values()
     assert any("same known inputs and quantiles" in note for note in notes)
     assert any("needs a run with quantiles" in note for note in notes)
+
+
+def test_a_searched_model_and_its_update_reach_the_page_and_the_tracker(cli):
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    write_panel()
+    cli(f"{DATA} model.seconds=1 backtest.origins=2 trainer.tensorboard=true")
+    frame(320).melt(ignore_index=False, var_name="id").to_csv("data.csv")
+    cli("update run=outputs trainer.tensorboard=true")
+    cli("report significance=true cost=true out=page.html")
+    page = Path("page.html").read_text("utf-8")
+    assert "lookback chosen up to" in page and "new rows 301 to 320" in page
+    assert "is damaged" not in page and page.count("In original units; at most") == 2
+    for folder, record in zip(folders(), results(), strict=True):
+        (logged,) = (
+            events.EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("test.original.mase")
+        )
+        assert logged.value == pytest.approx(record["test"]["original"]["mase"])

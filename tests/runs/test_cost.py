@@ -15,7 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from tsbench.config.resolve import resolve
 from tsbench.config.tree import ConfigTree
 from tsbench.kernels import linear
-from tsbench.models.contract import Batch, Shape, random_batch
+from tsbench.models.contract import Shape, random_batch
 from tsbench.runs import cost, execute
 from tsbench.runs.build import build_model
 
@@ -77,7 +77,7 @@ def test_flops_equal_those_of_torchs_counter_on_plain_kernels(name, monkeypatch)
     totals = []
     for windows in (1, 2):
         with sdpa_kernel(SDPBackend.MATH), torch.no_grad(), FlopCounterMode(display=False) as counter:
-            model.requires_grad_(False)(Batch(*(torch.cat([part] * windows) for part in window)))
+            model.requires_grad_(False)(window.map(lambda part, n=windows: torch.cat([part] * n)))
         totals.append(counter.get_total_flops())
     assert ours == totals[1] - totals[0] > 0
 

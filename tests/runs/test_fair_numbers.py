@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from editing import OWN, cells, edit, write_own_model
-from running import FILE, SMALL, TINY, folders, frame, result, results, start
+from forked import run_command
+from running import FILE, SMALL, TINY, folders, frame, result, results
 
 
 @pytest.mark.parametrize("features", ["MS", "S"])
@@ -91,6 +92,5 @@ def test_peak_memory_includes_the_test_pass(cli):
         "if len(batch.origin) == 113 and not self.training:\n            b'x' * 2**30\n        self.steps +="
     )
     edit("mine/own.py", "self.steps +=", hungry)  # only the test split has 113 windows
-    process = start(OWN)
-    assert "Traceback" not in process.communicate()[1]
+    assert "Traceback" not in run_command(OWN).stderr
     assert result()["cost"]["peak_memory_mb"] > 1024

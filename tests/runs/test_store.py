@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from forked import run_command
 from running import (
     FILE,
     SMALL,
@@ -140,10 +141,9 @@ pathlib.Path.replace = dying
 def test_sigkill_at_every_kind_of_save_ends_with_the_numbers_of_an_unbroken_run(cli):
     cli(f"{STATEFUL} output_dir=unbroken")
     for name, count in [("checkpoint.pt", 9), ("checkpoint.pt", 11), ("model.pt", 1), ("result.json", 1)]:
-        process = start(
+        process = run_command(
             f"{STATEFUL} trainer.checkpoint_seconds=0", KILL_WHILE_SAVING.format(name=name, count=count)
         )
-        process.communicate()
         assert (process.returncode, folders()) == (-signal.SIGKILL, [])
     assert "resumed" in cli(STATEFUL).err
     assert numbers() == numbers("unbroken")
@@ -156,9 +156,7 @@ def test_sigterm_saves_a_checkpoint_within_the_epoch(cli):
         "import os, signal; from tsbench.training.optimizer import WeightAverage as W\n"
         "W.share_at = lambda self, step: step == 7 and os.kill(os.getpid(), signal.SIGTERM)"
     )
-    process = start(SMALL, prelude)
-    process.communicate()
-    assert process.returncode == -signal.SIGTERM
+    assert run_command(SMALL, prelude).returncode == -signal.SIGTERM
     assert "resumed at step 7" in cli(SMALL).err
 
 

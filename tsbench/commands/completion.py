@@ -78,6 +78,8 @@ class Line:
         if self.command == "train":
             return settings
         own = list(read_yaml(BUILT_IN / f"{self.command}.yaml"))
+        if self.command == "predict" and "run" not in self.given:  # it trains first
+            return own + settings
         more = getattr(self._module, "TAKES_MORE", "")  # by default any setting
         return own + [key for key in settings if key.startswith(more) and key not in self._fixed(own)]
 

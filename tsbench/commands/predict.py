@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 
     from tsbench.reporting.forecasts import Prediction
 
-TAKES_MORE = True
-_WITH_A_RUN = ("dataset.", "trainer.device", "quantiles")
+TAKES_MORE = ("dataset.", "trainer.device", "quantiles")  # with a run; without one, any setting
 
 
 @dataclass
@@ -36,7 +35,7 @@ class Options:
 
 def main(invocation: Invocation) -> "pd.DataFrame | None":
     has_run = any(choice.key == "run" for choice in invocation.choices)
-    options = invocation.options(Options, takes_more=_WITH_A_RUN if has_run else TAKES_MORE)
+    options = invocation.options(Options, takes_more=TAKES_MORE if has_run else True)
     if invocation.shown(options):
         return None
     out, plot = check_destination(options.out, [".csv"]), check_picture(options.plot)
