@@ -19,6 +19,7 @@ covariates: false # learn what the calendar and the known inputs add to each ste
 align: false # train only on windows at the forecast's own phase of the season, as of a daily forecast at noon
 quantiles: [] # levels to forecast and score, such as [0.1,0.5,0.9]
 refit: null # after scoring, also fit on all rows, for predict; null does so when your own data is scored on test
+test_stride: 1 # score every n-th window of the validation and test splits, as a task of its own
 score_test: true # false stops at validation; use it for all work that chooses settings
 metrics: [mse, mae] # to show in the table, your own included; `tsbench list` has the choices
 rerun: false # true trains again even where a result exists

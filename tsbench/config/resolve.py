@@ -26,7 +26,7 @@ from tsbench.errors import UserError
 from tsbench.fork.trust import check_trusted
 
 # Tables name these in their own ways, so they are no part of a run's variant.
-_NAMED_APART = {"model", "dataset", "recipe", "lookback", "horizon", "seed", "features"}
+_NAMED_APART = {"model", "dataset", "recipe", "lookback", "horizon", "seed", "features", "test_stride"}
 _NAMED_APART |= {"dataset.target", "dataset.split", "dataset.known", "dataset.holidays"}
 _NAMED_APART |= {f"dataset.{name}" for name in (*HANDICAPS, "season", "benchmark")}
 _NAMED_APART |= {f"backtest.{option.name}" for option in fields(Backtest)}

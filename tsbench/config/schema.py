@@ -39,6 +39,7 @@ class RunOptions:
     align: bool
     quantiles: list[float]
     refit: bool | None
+    test_stride: Positive
     score_test: bool
     metrics: list[str]
     rerun: bool
@@ -139,7 +140,7 @@ class RunConfig(RunOptions):
         if data.split is not None:
             parse_shares(data.split)
         backtest = typed(Backtest, section("backtest"), "backtest.")
-        _check_backtest(backtest, data)
+        _check_backtest(backtest, data, top["test_stride"])
         wanted = dict.fromkeys([*top["metrics"], trainer.monitor])
         _check_quantile_metrics(top["metrics"], trainer.monitor, top["quantiles"])
         return cls(
@@ -212,7 +213,9 @@ def quantile_levels(given: Any) -> list[float]:
     return sorted(set(levels))
 
 
-def _check_backtest(backtest: Backtest, data: DataOptions) -> None:
+def _check_backtest(backtest: Backtest, data: DataOptions, test_stride: int) -> None:
+    if backtest.origins is not None and test_stride > 1:
+        raise UserError("A backtest has no test split to thin. Use backtest.stride in place of test_stride.")
     if backtest.origins is None and backtest != Backtest():
         raise UserError("A backtest needs backtest.origins=N: the number of last forecasts to test on.")
     if backtest.origins is not None and (data.split is not None or data.train_fraction < 1):

@@ -53,6 +53,7 @@ class Task:
     mask: float = 0.0
     noise_seed: int = 0
     backtest: str = ""  # its settings in words; empty for three consecutive splits
+    test_stride: int = 1  # the steps between the windows that are scored, without a backtest
 
     def stride(self, split: Split) -> int:
         """The steps between the origins of a split."""

@@ -44,6 +44,7 @@ class PreparedData:
         backtest: Backtest,
         horizon: int,
         may_pad: bool,
+        test_stride: int = 1,
     ) -> "PreparedData":
         """Only a backtest depends on `horizon`. Series are always padded, a short block if it `may_pad`."""
         panel = panel.block() if is_one_block(panel, options, features) else panel
@@ -56,6 +57,7 @@ class PreparedData:
         padded = panel.series is not None or (may_pad and rows < _SHORT)
         extent = Extent(end, rows, ends.size, options.season or panel.step.period, panel.times is not None)
         splits = Splits.of(extent, panel.borders, options, backtest, horizon, padded)
+        splits = replace(splits, test_stride=test_stride)
         if panel.series is None and (late := _without_training_rows(panel, roles, splits.borders[0])):
             if roles.channels != roles.targets or late[-1] in roles.known or options.benchmark:
                 raise UserError(
@@ -117,6 +119,7 @@ class PreparedData:
             mask=options.mask,
             noise_seed=options.noise_seed if options.noise or options.mask else 0,
             backtest=str(self.splits.backtest),
+            test_stride=self.splits.test_stride,
         )
 
     @property

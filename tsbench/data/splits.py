@@ -33,6 +33,7 @@ class Splits:
     padded: bool = False  # whether training windows may reach before a series' start and past the border
     val_stride: int = 1
     aligned: bool = False  # whether every validation and test origin lies at one phase of the season
+    test_stride: int = 1  # of three consecutive splits: the steps between the origins that are scored
 
     @classmethod
     def of(
@@ -91,7 +92,8 @@ class Splits:
         validation: Span = train, max(train + 1, val - reach + 1)
         validation += (self.val_stride,) * (self.val_stride > 1)
         if backtest.origins is None:
-            return (Fold(training, validation, (val, test - reach + 1)),)
+            stride = (self.test_stride,) * (self.test_stride > 1)
+            return (Fold(training, validation[:2] + stride, (val, test - reach + 1, *stride)),)
         origins = range(val, test - reach + 1, backtest.stride or horizon) if backtest.origins else range(0)
         size = backtest.refit_every or len(origins) or 1
         groups = [origins[first : first + size] for first in range(0, len(origins), size)]

@@ -15,7 +15,7 @@ from tsbench.reporting.options import METHOD, Layout, Options
 Pairs = tuple[tuple[str, str], ...]  # settings with their values
 LEFT_OUT = "Left out:"  # starts a note on runs that do not count
 # Runs of one task may spell these differently.
-_OF_THE_TASK = {f"dataset.{name}" for name in ("target", "split", "known", *HANDICAPS)}
+_OF_THE_TASK = {f"dataset.{name}" for name in ("target", "split", "known", *HANDICAPS)} | {"test_stride"}
 
 
 @dataclass(frozen=True)

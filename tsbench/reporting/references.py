@@ -153,6 +153,7 @@ def _departures(score: Published, task: Task) -> list[str]:
     """How the paper's protocol differs from ours."""
     departures = ["all training rows"] if task.train_fraction < 1 else []
     departures += ["clean inputs"] if task.noise or task.mask else []
+    departures += ["every window"] if task.test_stride > 1 else []
     if score.lookback != task.lookback and score.model != "repeat":
         departures.append(f"lookback {score.lookback or 'not stated'}")
     if not (official := benchmark(task.dataset)):

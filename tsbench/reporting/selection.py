@@ -43,6 +43,8 @@ def shown_value(run: RunSpec, setting: str) -> object:
     """A user's files go by their own names, and a run that predates a handicap had none."""
     if setting.startswith("dataset.") and (name := setting.removeprefix("dataset.")) in HANDICAPS:
         return getattr(run.task, name)
+    if setting == "test_stride":
+        return run.task.test_stride
     if setting == "tag":
         return ",".join(run.tags) or UNSET
     if setting == "trained_on":

@@ -10,7 +10,7 @@ from tsbench.reporting.numbers import distinct
 
 _OF_DATA = ("dataset", "borders", "targets", "fingerprint", "zone", "scale", "step", "period")
 # These say what is scored. Tasks that are equal in them differ in their inputs alone.
-FIELDS = ("label", "features", "lookback", "horizon", "backtest", *_OF_DATA, *HANDICAPS)
+FIELDS = ("label", "features", "lookback", "horizon", "backtest", "test_stride", *_OF_DATA, *HANDICAPS)
 
 
 def values_of(task: Task, fields: Collection[str]) -> tuple[Any, ...]:
@@ -19,7 +19,7 @@ def values_of(task: Task, fields: Collection[str]) -> tuple[Any, ...]:
 
 def fields_set_by(setting: str) -> tuple[str, ...]:
     """The parts of a task that may change when `setting` does."""
-    if setting in ("lookback", "horizon"):
+    if setting in ("lookback", "horizon", "test_stride"):
         return (setting,)
     if (name := setting.removeprefix("dataset.")) in HANDICAPS:
         return (name,)
@@ -78,6 +78,7 @@ def _in_words(
         "lookback": f"lookback {lookback_text(task, is_chosen)}",
         "horizon": f"horizon {task.horizon}",
         "backtest": task.backtest,
+        "test_stride": task.test_stride > 1 and f"one window in {task.test_stride}",
         "train_fraction": task.train_fraction < 1
         and f"trained on {100 * task.train_fraction:g}% of the rows",
         "noise": task.noise and f"input noise {task.noise:g}",

@@ -69,11 +69,12 @@ class Datasets:
         asked, options, backtest = config.all_settings["lookback"], config.data, config.backtest
         may_pad = asked in (None, AUTO) and not options.benchmark
         horizon = 1 if backtest.origins is None else config.horizon
-        key = repr((config.dataset, config.data_dir, options, config.features, backtest, horizon, may_pad))
+        how = options, config.features, backtest, horizon, may_pad, config.test_stride
+        key = repr((config.dataset, config.data_dir, how))
         if key not in self._prepared:
             panel = self.panel(config)
             _check_local_days(config, panel)
-            self._prepared[key] = PreparedData.of(panel, options, config.features, backtest, horizon, may_pad)
+            self._prepared[key] = PreparedData.of(panel, *how)
         data = self._prepared[key]
         if data.panel.series and getattr(load(config.model), "mixes_channels", True):
             if f"{key} side by side" not in self._prepared:

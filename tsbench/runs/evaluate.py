@@ -16,7 +16,7 @@ from tsbench.runs.spec import PlannedRun
 from tsbench.runs.weights import SavedModel
 
 # A model's inputs must stay as they were, so other data takes these from the run.
-_CARRIED_OVER = {"features", "lookback", "horizon"}
+_CARRIED_OVER = {"features", "lookback", "horizon", "test_stride"}
 _CARRIED_OVER |= {
     f"dataset.{name}" for name in ("target", "known", "holidays", "calendar", "season", "benchmark")
 }

@@ -96,7 +96,7 @@ class Learner:
         return self.until or self.splits.borders[1]
 
     def windows(self, split: Split, clean: bool = False) -> Windows:
-        """Unless `clean`, with the noise and the mask that the task is scored under."""
+        """Unless `clean`, with the noise, the mask and the stride that the task is scored under."""
         config, splits, period = self.config, self.splits, self.data.traits.period
         tensors, least = _on_device(self.data, self.hardware.device), 1
         if split == "train":
@@ -107,6 +107,7 @@ class Learner:
             )
             least = max(1, min(config.lookback, max(period, 3), self.data.typical_rows // 8))
         else:
+            splits = replace(splits, test_stride=1) if clean else splits
             spans = [fold.origins(split) for fold in splits.folds(config.lookback, config.horizon)]
             first, *_, last = [span for span in spans if span] * 2
             origins = range(first.start, last.stop, first.step)

@@ -138,6 +138,7 @@ class Run:
         fold, stride = task.folds[0], backtest.origins is not None and (backtest.stride or task.horizon)
         backtest, is_padded = replace(backtest, stride=stride or None), fold.train[0] < task.lookback
         splits = Splits(task.borders, backtest, task.train_fraction, is_padded, fold.origins("val").step)
+        splits = replace(splits, test_stride=task.test_stride)
         return replace(self.prepare(panel), splits=splits, fingerprint=task.fingerprint)
 
     def learner(self, data: PreparedData, weights: str = MODEL) -> Learner:
