@@ -27,7 +27,9 @@ from tsbench.runs.records import find_runs
 from tsbench.training.checkpoint import Checkpoints
 from tsbench.training.device import Hardware
 
-MODELS = [name for name in TREE.options("model") if name not in ("auto", "chronos", "ensemble", "tslib")]
+MODELS = [
+    name for name in TREE.options("model") if name not in ("auto", "chronos", "timesfm", "ensemble", "tslib")
+]
 # Five epochs of five steps, the last of each short.
 _BRIEF: Settings = {
     "recipe": "compact",

@@ -40,7 +40,7 @@ def members(dataset: str) -> list[str]:
 def run_cell(dataset: str, model: str, horizon: int, seed: int, output_dir: Path) -> None:
     words = [f"dataset={dataset}", f"model={model}", f"horizon={horizon}", f"seed={seed}", "recipe=compact"]
     if model == "chronos":
-        words += ["model.checkpoint=amazon/chronos-bolt-tiny"]
+        words += ["model.checkpoint=amazon/chronos-bolt-tiny", "lookback=96"]
     if model == "ensemble":
         folders = [str(output_dir / f"{dataset}-{name}-*") for name in members(dataset)]
         words.append(f"model.runs={folders}")

@@ -18,6 +18,7 @@ transform: none # of each value, around any model: asinh, log or sqrt for series
 covariates: false # learn what the calendar and the known inputs add to each step, around any trained model
 align: false # train only on windows at the forecast's own phase of the season, as of a daily forecast at noon
 quantiles: [] # levels to forecast and score, such as [0.1,0.5,0.9]
+start_from: null # a stored run of the same model, whose weights training begins with
 refit: null # after scoring, also fit on all rows, for predict; null does so when your own data is scored on test
 test_stride: 1 # score every n-th window of the validation and test splits, as a task of its own
 score_test: true # false stops at validation; use it for all work that chooses settings

@@ -41,5 +41,9 @@ def tiny(shape=SHAPE, **overrides):
 
 
 # These need a search, a download, stored runs or a file, and have tests of their own.
-MODELS = [model for model in TREE.options("model") if model not in ("auto", "chronos", "ensemble", "tslib")]
+MODELS = [
+    model
+    for model in TREE.options("model")
+    if model not in ("auto", "chronos", "timesfm", "ensemble", "tslib")
+]
 ATTENTIVE = [model for model in MODELS if config(model=model).attention]

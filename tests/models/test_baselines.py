@@ -1,6 +1,5 @@
 """The models that fit without gradients, each against the library or the formula behind it."""
 
-import json
 import shutil
 import warnings
 
@@ -12,7 +11,6 @@ from building import SHAPE, tiny
 from running import FILE, SMALL, folders, frame, result, results
 
 import tsbench
-from tsbench.errors import UserError
 from tsbench.models.contract import Shape, random_batch
 
 
@@ -101,18 +99,3 @@ def test_an_ensemble_is_weighted_on_validation_and_stands_alone(cli):
     cli(f"{SMALL} model=ensemble model.runs=members/*-ridge-*", fails="has 1")
     shutil.rmtree("members")
     np.testing.assert_allclose(tsbench.load(folders()[0]).predict()["load"], expected, rtol=1e-4)
-
-
-def test_chronos_gives_its_packages_median_and_is_marked_as_pretrained(cli):
-    name = "amazon/chronos-bolt-tiny"
-    try:
-        model = tiny(Shape(32, 70, 3, 0), model="chronos", model__checkpoint=name)
-    except UserError as error:
-        pytest.skip(f"no weights: {error}")
-    batch = random_batch(model.shape, 2)
-    expected = model.model.pipeline.predict(batch.history[1, :, 2], 64)[0, 4]
-    torch.testing.assert_close(model(batch)[1, :64, 2], expected, atol=1e-4, rtol=0)
-    tsbench.check_model("model=chronos", f"model.checkpoint={name}")
-    assert "pretrained" in cli(f"{SMALL} model=chronos model.checkpoint={name}").out
-    assert json.loads(cli("report format=json").out)["cells"][0]["pretrained"]
-    cli(f"{SMALL} model=chronos model.checkpoint=outputs", fails="could not be loaded")

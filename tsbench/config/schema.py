@@ -38,6 +38,7 @@ class RunOptions:
     covariates: bool
     align: bool
     quantiles: list[float]
+    start_from: str | None
     refit: bool | None
     test_stride: Positive
     score_test: bool

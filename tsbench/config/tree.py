@@ -31,7 +31,7 @@ SECTIONS = (*GROUPS, "loss", "backtest")  # of the settings with a dot in their 
 # Runs of format 1 may name a user's own file that is called so. That file wins, or they would not open.
 _YIELDING = re.compile(
     r"model/(timesnet|timemixer|crossformer|tide|cyclenet|tqnet|rlinear|tslib)|trainer/tslib"
-    r"|model/(ets|theta|intermittent|mlp|auto)|recipe/general"
+    r"|model/(ets|theta|intermittent|mlp|auto|timesfm)|recipe/general"
     r"|norm/robust"
     r"|dataset/(solar|pems0[3478]|epf_(np|pjm|be|fr|de))"
 )

@@ -32,7 +32,8 @@ class Batch(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    """A model's output. A model without losses of its own may return the point forecast alone."""
+    """A model's output. One without losses or quantiles of its own may return the point forecast alone."""
 
     point: Tensor  # [batch, horizon, channels]
     loss_terms: Mapping[str, Tensor] = MappingProxyType({})  # scalars that are added to the training loss
+    quantiles: Mapping[float, Tensor] = MappingProxyType({})  # by level, each of the point forecast's shape

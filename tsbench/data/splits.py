@@ -9,6 +9,7 @@ from tsbench.errors import UserError
 
 _VALIDATION_SHARE = 8  # a backtest validates on one in this many of the rows before it
 _MAX_VALIDATION_VALUES = 2**20  # of a backtest; beyond that its validation origins lie further apart
+_COSTLY_WINDOWS = 64  # that a costly model validates on in a backtest, unless the test has more
 _SEASONS_TO_ALIGN = 240  # with fewer, origins that are whole seasons apart are too few to learn from
 
 
@@ -107,6 +108,13 @@ class Splits:
         """The origins of the windows that learn from the first `rows` steps."""
         gap = self.backtest.gap
         return (1, rows - gap) if self.padded else (lookback, rows - gap - horizon + 1)
+
+    def affordable(self, origins: range, series: int, period: int) -> range:
+        """The validation origins for a costly model. Those of a backtest would far outnumber its test's."""
+        if self.backtest.origins is None:
+            return origins
+        wanted = max(self.backtest.origins, math.ceil(_COSTLY_WINDOWS / series))
+        return origins[:: coprime_with(period, math.ceil(len(origins) / wanted))]
 
     def earlier(self, blocks: int) -> "Splits":
         """With a validation block of the same size that many blocks earlier, and no test."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from tsbench.attention.contract import recording
-from tsbench.core.batch import Batch
+from tsbench.core.batch import Batch, Forecast
 from tsbench.core.diagnosis import Breakdown, Example
 from tsbench.data.windows import Windows
 from tsbench.evaluation.intervals import quantiles
@@ -27,10 +27,12 @@ def break_down(forecasts: Forecasts, windows: Windows) -> Breakdown:
     haar = WaveletTransform.of_forecast(windows.horizon, "haar", levels).to(windows.device)
     by_band, by_window = np.zeros(levels + 1), list[float]()
 
-    def watched(indices: Tensor, batch: Batch) -> Tensor:
+    def watched(indices: Tensor, batch: Batch) -> Forecast:
         forecast = forecasts(indices, batch)
         if len(by_window) < len(windows):  # the examples come after the pass
-            error = windows.scored(forecast) - windows.ahead(windows.tensors.truth, indices)[..., positions]
+            error = (
+                windows.scored(forecast.point) - windows.ahead(windows.tensors.truth, indices)[..., positions]
+            )
             by_window.extend(error.square().nanmean((1, 2)).tolist())
             weights = windows.standardised_weights(indices)
             error = error.nan_to_num() if weights is None else error.nan_to_num() * weights
@@ -75,7 +77,7 @@ def example(
         origin=str(_labels(windows)[windows.origins[position] + windows.gap]),
         history=original(windows.of_targets(batch.history)),
         truth=original(windows.scored(truth)),
-        forecast=original(windows.scored(forecasts(indices, batch))),
+        forecast=original(windows.scored(forecasts(indices, batch).point)),
         reference=original(windows.scored(reference(batch))),
         layers={
             name.removeprefix("model.").replace(".layers", ""): {k: of_column(t) for k, t in found.items()}
@@ -95,7 +97,7 @@ def labelled_forecasts(
         with torch.inference_mode():
             batch = windows.gather(indices)[0]
             forecast = forecasts(indices, batch)
-            values = {"forecast": windows.scored(forecast)}
+            values = {"forecast": windows.scored(forecast.point)}
             if spread is not None and levels:
                 found = quantiles(spread, windows, batch, forecast, levels)
                 values |= {f"q{level:g}": each for level, each in zip(levels, found, strict=True)}

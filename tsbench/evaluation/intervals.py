@@ -1,13 +1,14 @@
 """Prediction intervals: their coverage, and split-conformal ones of one width a step and column."""
 
+import bisect
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from tsbench.core.batch import Batch
+from tsbench.core.batch import Batch, Forecast
 from tsbench.core.result import IntervalScore
 from tsbench.data.windows import Windows
 from tsbench.models.spread import Spread
@@ -28,16 +29,40 @@ def bounds_of(level: int) -> tuple[float, float]:
 def bounds(intervals: Intervals, windows: Windows, batch: Batch, forecast: Tensor, level: int) -> Tensor:
     """[2, batch, horizon, targets] around a forecast of all channels; NaN where there is no calibration."""
     if isinstance(intervals, Spread):
-        return quantiles(intervals, windows, batch, forecast, bounds_of(level))
+        return quantiles(intervals, windows, batch, Forecast(forecast), bounds_of(level))
     point, half_width = windows.scored(forecast), intervals[LEVELS.index(level)].T.to(forecast.device)
     return torch.stack([point - half_width, point + half_width])
 
 
 def quantiles(
-    spread: Spread, windows: Windows, batch: Batch, forecast: Tensor, levels: Sequence[float]
+    spread: Spread, windows: Windows, batch: Batch, forecast: Forecast, levels: Sequence[float]
 ) -> Tensor:
-    """[levels, batch, horizon, targets]"""
-    return torch.stack([windows.scored(each) for each in spread(batch, forecast, levels)])
+    """[levels, batch, horizon, targets]: from the forecast's own quantiles, or else from the spread."""
+    if forecast.quantiles:
+        found = interpolated(forecast.quantiles, levels)
+        found = found if batch.floor is None else torch.maximum(found, batch.floor)
+    else:
+        found = spread(batch, forecast.point, levels)
+    return torch.stack([windows.scored(each) for each in found])
+
+
+def interpolated(given: Mapping[float, Tensor], levels: Sequence[float]) -> Tensor:
+    """[levels, ...] from two or more given ones: linear between them, with logistic tails beyond them."""
+    known = sorted(given)
+    values = torch.stack([given[level] for level in known])
+    # Where quantiles cross, the one nearer to the median holds.
+    middle = min(bisect.bisect_left(known, 0.5), len(known) - 1)
+    lower, upper = values[: middle + 1].flip(0).cummin(0).values, values[middle:].cummax(0).values
+    values = torch.cat([lower[1:].flip(0), upper])
+
+    def at(level: float) -> Tensor:
+        right = min(max(bisect.bisect_left(known, level), 1), len(known) - 1)
+        places = known[right - 1], level, known[right]
+        is_between = known[0] <= level <= known[-1]
+        low, wanted, high = (each if is_between else math.log(each / (1 - each)) for each in places)
+        return torch.lerp(values[right - 1], values[right], (wanted - low) / (high - low))
+
+    return torch.stack([at(level) for level in levels])
 
 
 class Coverage:
@@ -57,7 +82,7 @@ class Coverage:
         if isinstance(self.intervals, Spread):
             levels = [each for level in LEVELS for each in bounds_of(level)]
             low, high = (
-                quantiles(self.intervals, self.windows, batch, forecast, levels)
+                quantiles(self.intervals, self.windows, batch, Forecast(forecast), levels)
                 .unflatten(0, (-1, 2))
                 .unbind(1)
             )

@@ -10,22 +10,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tsbench.core.batch import Batch
+from tsbench.core.batch import Batch, Forecast
 from tsbench.core.result import OriginalUnits, Scores
 from tsbench.data.windows import Windows
 from tsbench.evaluation.intervals import Coverage, Intervals, KeptErrors, quantiles
 from tsbench.evaluation.own_metrics import OwnMetric, OwnSums
 from tsbench.evaluation.sums import ErrorSums
+from tsbench.models.pipeline import Pipeline
 from tsbench.models.spread import Spread
 
 Model = Callable[[Batch], Tensor]
 # Forecasts [batch, gap + horizon, channels] of the windows with these indices, which may choose the weights.
-Forecasts = Callable[[Tensor, Batch], Tensor]
+Forecasts = Callable[[Tensor, Batch], Forecast]
 _ALL = slice(None)
 
 
 def by(model: Model) -> Forecasts:
-    return lambda indices, batch: model(batch)
+    if isinstance(model, Pipeline):
+        return lambda indices, batch: model.forecast(batch)
+    return lambda indices, batch: Forecast(model(batch))
 
 
 def mean_errors(
@@ -82,7 +85,8 @@ def evaluate(
     coverage = None if intervals is None else Coverage(intervals, windows)
     for number, indices in enumerate(windows.batches()):
         batch, target = windows.gather(indices)
-        forecast, truth = forecasts(indices, batch), windows.scored(target)
+        output, truth = forecasts(indices, batch), windows.scored(target)
+        forecast = output.point
         sums.add(indices, windows.error(forecast, target), truth)
         for each in own_sums.values():
             each.add(indices, forecast)
@@ -91,7 +95,7 @@ def evaluate(
         if coverage:
             coverage.add(batch, forecast, truth)
         if levels and isinstance(intervals, Spread):
-            sums.add_quantiles(indices, quantiles(intervals, windows, batch, forecast, levels), truth)
+            sums.add_quantiles(indices, quantiles(intervals, windows, batch, output, levels), truth)
     mse, mae, rse = sums.standardised()
     scores = Scores(
         mse=mse,
@@ -126,7 +130,7 @@ def examples(forecasts: Forecasts, windows: Windows) -> dict[str, np.ndarray]:
     parts = {
         "history": windows.of_targets(batch.history),
         "truth": windows.scored(target),
-        "forecast": windows.scored(forecasts(indices, batch)),
+        "forecast": windows.scored(forecasts(indices, batch).point),
     }
     scaler, exists = windows.scaler(indices), matches.any(axis=1, keepdims=True)
     return {

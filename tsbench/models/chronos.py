@@ -1,7 +1,7 @@
-"""Zero-shot Chronos-Bolt or Chronos-2 (Ansari et al., 2024 and 2025), one channel at a time."""
+"""Chronos-Bolt and Chronos-2 (Ansari et al., 2024 and 2025)."""
 
 import functools
-from contextlib import nullcontext
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,55 +9,58 @@ import torch
 from torch import Tensor
 
 from tsbench.core.batch import Batch
-from tsbench.errors import UserError, import_extra
-from tsbench.kernels.precision import without_autocast
-from tsbench.models.contract import Forecaster, Shape
-
-_SERIES_AT_ONCE = 512
+from tsbench.errors import import_extra
+from tsbench.models.contract import Shape
+from tsbench.models.pretrained import Finetune, Pretrained, load_network
 
 
-class Chronos(Forecaster):
-    """The median forecast of a pretrained Chronos checkpoint."""
+class Chronos(Pretrained):
+    """With `joint`, Chronos-2 reads a window's channels and known inputs together. Bolt never does."""
 
-    mixes_channels = reads_features = differentiable = False
-    pretrained = True
+    def __init__(self, shape: Shape, *, checkpoint: str, joint: bool, finetune: Finetune) -> None:
+        network = _load(checkpoint)
+        config = network.chronos_config
+        is_bolt = hasattr(config, "prediction_length")
+        steps = config.prediction_length if is_bolt else config.max_output_patches * config.output_patch_size
+        super().__init__(shape, network, config.quantiles, steps, "output_patch_embedding", finetune)
+        self.patch = None if is_bolt else config.output_patch_size
+        self.mixes_channels = self.reads_features = joint and not is_bolt
 
-    def __init__(self, shape: Shape, *, checkpoint: str) -> None:
-        super().__init__()
-        self.horizon, self.pipeline = shape.horizon, _load(checkpoint)
+    def series_of(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        context, future = super().series_of(batch)
+        if not self.reads_features:
+            return context, future
+        known = slice(self.shape.features - self.shape.known, None)  # the calendar comes before them
+        context = torch.cat([context, batch.past_features.mT[:, known]], dim=1)
+        return context, torch.cat([future, batch.future_features.mT[:, known]], dim=1)
 
-    def forward(self, batch: Batch) -> Tensor:
-        self.pipeline.inner_model.to(batch.history.device)
-        overflows = torch.get_autocast_dtype(batch.history.device.type) == torch.float16  # as T5 does
-        with without_autocast(batch.history) if overflows else nullcontext():
-            parts = batch.history.mT.flatten(0, 1).cpu().split(_SERIES_AT_ONCE)
-            forecast = torch.cat([self._median(series) for series in parts])  # [batch * channels, horizon]
-        forecast = forecast.to(batch.history)
-        return forecast.unflatten(0, (len(batch.history), -1)).mT  # [batch, horizon, channels]
-
-    def _median(self, series: Tensor) -> Tensor:
-        """Past the model's own horizon, its median forecast is fed back as history."""
-        end = series.shape[1] + self.horizon
-        while steps := min(end - series.shape[1], self.pipeline.model_prediction_length):
-            _, medians = self.pipeline.predict_quantiles(list(series), steps, [0.5])
-            series = torch.cat([series, torch.stack(list(medians)).view(len(series), steps)], dim=1)
-        return series[:, -self.horizon :]
+    def one_pass(self, context: Tensor, future: Tensor) -> Tensor:
+        (groups, series, steps), device = future.shape, context.device
+        if self.patch is None:
+            return self.call_network(device, context=context[:, 0]).quantile_preds[:, None, :, :steps]
+        # The network scales each input by its own past, so one that has not varied there is left out.
+        is_read = ((context != context[..., -1:]) & ~context.isnan()).any(dim=2)  # [groups, series]
+        is_read[:, : self.shape.channels] = True
+        output = self.call_network(
+            device,
+            context=context[is_read],
+            future_covariates=future[is_read],
+            group_ids=is_read.nonzero()[:, 0],
+            num_output_patches=math.ceil(steps / self.patch),
+        )
+        quantiles = context.new_zeros(groups, series, len(self.levels), steps)
+        quantiles[is_read] = output.quantile_preds[..., :steps].float()
+        return quantiles
 
 
 @functools.lru_cache(maxsize=1)
 def _load(checkpoint: str) -> Any:
-    """Takes a config and safetensors only, so that a checkpoint can bring no code."""
-    chronos, folder = import_extra("chronos", "chronos"), Path(checkpoint).expanduser()
-    from huggingface_hub import snapshot_download
+    chronos = import_extra("chronos", "chronos")
 
-    try:
-        if not folder.is_dir():
-            folder = Path(snapshot_download(checkpoint, allow_patterns=["config.json", "*.safetensors"]))
-        return chronos.BaseChronosPipeline.from_pretrained(
-            folder, trust_remote_code=False, use_safetensors=True
-        )
-    except Exception as error:
-        raise UserError(
-            f"model.checkpoint={checkpoint} could not be loaded: {str(error).strip().partition(chr(10))[0]} "
-            "Give a Hugging Face name or, offline, a folder with its config.json and model.safetensors."
-        ) from error
+    def from_folder(folder: Path, **options: bool) -> Any:
+        pipeline = chronos.BaseChronosPipeline.from_pretrained(folder, **options)
+        if not isinstance(pipeline, chronos.ChronosBoltPipeline | chronos.Chronos2Pipeline):
+            raise ValueError("It is neither Chronos-Bolt nor Chronos-2.")
+        return pipeline.inner_model
+
+    return load_network(checkpoint, from_folder)

@@ -42,7 +42,7 @@ Examples = Iterable[tuple[Batch, Tensor]]
 class Forecaster(nn.Module):
     """The base class of the built-in models, with the default of each declared capability.
 
-    `forward(batch)` returns [batch, horizon, channels], alone or in a `Forecast` with loss terms.
+    `forward(batch)` returns [batch, horizon, channels], alone or as the point of a `Forecast`.
     The constructor takes `shape`, then `attention` (an `AttentionFactory`) if the model has any, then its
     settings as typed keywords. Any `nn.Module` that does the same will serve. Three methods are optional:
 
@@ -56,6 +56,7 @@ class Forecaster(nn.Module):
     reads_unnormalised = False  # True: `forward` is also given the history as it was before the norm
     takes_training_batches = False  # True: scored in batches of trainer.batch_size, not larger ones
     pretrained = False
+    gives_quantiles = False  # True: with `quantiles=`, those of its `Forecast` are trained and scored
     differentiable = True  # False if no gradient passes from the forecast to the history
     loss_weight = 1.0  # multiplies the sum of all loss terms
     notes: tuple[str, ...] = ()  # shown to the user and stored with the result

@@ -46,6 +46,7 @@ class Pipeline(nn.Module):
         self.projectors = Projectors(shape.lookback, shape.channels, layers) if layers else None
         self.factors = Factors()
         self.spread: Spread | None = None  # gives quantiles around the point forecast
+        self.keeps_quantiles = False  # whether a forecast holds the model's own, in place of those
         for layer in layers:
             layer.current = self.factors
 
@@ -58,26 +59,29 @@ class Pipeline(nn.Module):
         return self.forecast(batch).point
 
     def forecast(self, batch: Batch) -> Forecast:
-        """The point forecast on the scale of `batch`, with the loss terms that the model returned."""
+        """The model's forecast on the scale of `batch`."""
         adjusted, offset = self._adjust(batch.last(self.shape.lookback))
         seen, reversal = self._normalise(adjusted)
         unnormalised = [adjusted.history] if self.declares("reads_unnormalised") else []
         output = self.model(seen, *unnormalised)
         self.factors.clear()
-        point, loss_terms = output if isinstance(output, Forecast) else (output, {})
-        point = point.float()  # [batch, horizon, channels]
+        point, loss_terms, quantiles = output if isinstance(output, Forecast) else Forecast(output)
         expected = (len(batch.history), self.shape.horizon, self.shape.channels)
         if point.shape != expected:
             raise UserError(
                 f"{type(self.model).__name__} returned the shape {tuple(point.shape)}; "
                 f"a forecast is [batch, horizon, channels], here {expected}."
             )
-        if reversal is not None:
-            point = reversal.undo(point)
-        point = self.transform.undo(point if offset is None else point + offset, batch.floor)
-        if batch.floor is not None and not self.training:  # training needs the gradient below it too
-            point = torch.maximum(point, batch.floor)
-        return Forecast(point, loss_terms)
+
+        def restored(values: Tensor) -> Tensor:
+            values = values.float() if reversal is None else reversal.undo(values.float())
+            values = self.transform.undo(values if offset is None else values + offset, batch.floor)
+            if batch.floor is None or self.training:  # training needs the gradient below it too
+                return values
+            return torch.maximum(values, batch.floor)
+
+        kept = {level: restored(each) for level, each in quantiles.items() if self.keeps_quantiles}
+        return Forecast(restored(point), loss_terms, kept)
 
     def fit_profile(self, values: Tensor, ordinals: Tensor, floor: Tensor | None = None) -> None:
         """From training rows [channels, rows], NaN where missing, and their floor, which broadcasts."""

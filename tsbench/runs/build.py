@@ -68,7 +68,9 @@ def build_model(config: RunConfig, shape: Shape, device: torch.device | str = "c
         with torch.no_grad():
             pipeline.eval()(random_batch(shape, 2, device))
         pipeline.train()
-    if config.quantiles and any(parameter.requires_grad for parameter in model.parameters()):
+    if config.quantiles and pipeline.declares("gives_quantiles"):
+        pipeline.keeps_quantiles = True
+    elif config.quantiles and any(parameter.requires_grad for parameter in model.parameters()):
         pipeline.spread = Spread(shape, config.quantiles).to(device)
     return pipeline
 

@@ -15,7 +15,7 @@ from tsbench.progress import say
 from tsbench.runs.code import Fingerprints
 from tsbench.runs.components import create, load
 
-Frame = pd.DataFrame | pd.Series
+Frame = pd.DataFrame | pd.Series | Panel
 _MANY_SEASONS = 100
 
 
@@ -33,18 +33,18 @@ def read_panel(config: RunConfig, frame: Frame | None = None, is_newer: bool = F
     if not str(dataset.target).startswith("tsbench."):
         Fingerprints().of([dataset])  # so that a file edited since this process imported it is imported again
     loaded = create(dataset, data_dir=Path(config.data_dir).expanduser(), **asked)
-    if isinstance(loaded, Panel):
-        return loaded
     return _as_panel(loaded, f"What {dataset.target} returns", label=dataset.name, **asked, **as_written)
 
 
 def _as_panel(data: object, origin: str, **options: Any) -> Panel:
-    from tsbench.data.reading import from_frame  # benchmarks do without the reader
-
+    if isinstance(data, Panel):
+        return data
     if isinstance(data, pd.Series):
         data = data.to_frame("value" if data.name is None else data.name)
     if not isinstance(data, pd.DataFrame):
         raise UserError(f"{origin} must be a pandas DataFrame or Series, not {type(data).__name__}.")
+    from tsbench.data.reading import from_frame  # benchmarks do without the reader
+
     return from_frame(data, **options)
 
 
@@ -94,6 +94,11 @@ def _with_lookback(config: RunConfig, data: PreparedData) -> RunConfig:
     if config.lookback:
         return config
     rows, reach = data.typical_rows, config.backtest.gap + config.horizon
+    if config.all_settings["lookback"] is None and (context := config.declarations.get("model._context_")):
+        # Without padding, the training rows must hold a whole window, and many for fine-tuning.
+        share = 1 if config.all_settings.get("model.finetune", "none") == "none" else 2
+        most = data.end if data.splits.padded else (rows - reach) // share
+        return config.with_values(lookback=max(1, min(context, most)))
     if config.all_settings["lookback"] is None and not config.searches:
         return config.with_values(lookback=data.traits.lookback(reach, rows))
     longest = data.traits.longest_lookback(reach, rows if data.splits.padded else (rows - reach) // 4)

@@ -54,6 +54,8 @@ from tsbench.training.checkpoint import Checkpoints
 from tsbench.training.device import Hardware
 from tsbench.training.loop import Diverged, Progress
 
+_TIMED_WINDOWS = 4
+
 
 def execute(run: PlannedRun) -> str | None:
     """Returns the reason if the run failed."""
@@ -153,6 +155,8 @@ def _choices_file(run: PlannedRun, result: Result) -> str:
 def _measure_inference(learner: Learner, cost: Cost) -> None:
     """Comes last, so that a model whose forward pass changes its state changes no score and no weight."""
     batch, _ = next(iter(learner.windows("val")))
+    if learner.model.declares("pretrained"):  # a whole batch could take minutes
+        batch = batch.map(lambda part: part[:_TIMED_WINDOWS])
     cost.inference_ms = inference_ms(learner.model.eval(), batch)
     cost.flops = flops(learner.model, batch)
 

@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -40,6 +41,7 @@ from tsbench.models.pipeline import Pipeline
 from tsbench.models.spread import Spread
 from tsbench.runs.build import build_metrics, build_model, shape_of
 from tsbench.runs.components import create_function
+from tsbench.runs.start import load_start
 from tsbench.training.checkpoint import Checkpoints, serialise
 from tsbench.training.device import Hardware, own_random_state
 from tsbench.training.graphs import Graphs
@@ -111,6 +113,8 @@ class Learner:
             spans = [fold.origins(split) for fold in splits.folds(config.lookback, config.horizon)]
             first, *_, last = [span for span in spans if span] * 2
             origins = range(first.start, last.stop, first.step)
+            if split == "val" and not clean and self.model.declares("pretrained"):
+                origins = splits.affordable(origins, len(self.data.series.ids), period)
             limit = splits.borders[2 if split == "test" or splits.is_update else 1]
             tensors = tensors if clean else tensors.corrupted()
         size, enlarge = config.trainer.batch_size, not self.model.declares("takes_training_batches")
@@ -124,7 +128,7 @@ class Learner:
         Only a training with `checkpoints`, a run's main one, is shared among processes.
         """
         model, started = self.model, time.perf_counter()
-        self._fit_without_gradients(model.fit)
+        self._begin()
         seconds = time.perf_counter() - started
         if not any(parameter.requires_grad for parameter in model.parameters()):
             return Progress(seconds=seconds)
@@ -146,7 +150,7 @@ class Learner:
             self._fit_without_gradients(self.model.refit)
             return
         if not keep_weights:
-            self._fit_without_gradients(self.model.fit)
+            self._begin()
         trainer = self._trainer(Checkpoints(), Ranks())
         trainer.validate = lambda graphs: Validation(0.0, None, 0.0)  # so the last epoch is the best
         trainer.fit(lambda _: None, epochs)
@@ -204,6 +208,8 @@ class Learner:
         """What the model says of itself, and which of the given inputs it does not read."""
         name, data, declares = self.model.name, self.data, self.model.declares
         notes = list(declares("notes"))
+        if self.config.quantiles and declares("pretrained") and not declares("gives_quantiles"):
+            notes.append(f"The quantiles of {name} are calibrated on validation, not a pretrained network's.")
         if data.targets != data.channels and not declares("mixes_channels"):
             notes.append(
                 f"{name} forecasts each column from its own past: it does not read the other columns."
@@ -229,6 +235,12 @@ class Learner:
                     f"windows. It is scored in batches of {windows.batch_size}, and predict uses one window."
                 )
         return caveats
+
+    def _begin(self) -> None:
+        """All that precedes the first gradient step."""
+        self._fit_without_gradients(self.model.fit)
+        if self.config.start_from:
+            load_start(self.model, Path(self.config.start_from), self.data.roles.columns)
 
     @torch.no_grad()
     def _fit_without_gradients(self, fit: Callable[[ScoredOnly, ScoredOnly], None]) -> None:

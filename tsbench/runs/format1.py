@@ -24,7 +24,7 @@ _LATER |= {"dataset.outliers", "dataset.below_limit", "dataset.absent", "dataset
 _LATER |= {"transform", "covariates", "model.per_step", "model.loss"}
 _LATER |= {"align", "quantiles", "trainer.epoch_steps", "dataset.season", "dataset.benchmark"}
 _LATER |= {f"backtest.{name}" for name in ("origins", "stride", "gap", "refit_every")}
-_LATER |= {"test_stride"}
+_LATER |= {"test_stride", "start_from", "model.joint", "model.finetune"}
 OUTDATED: Code = {"tsbench": "format 1"}
 
 

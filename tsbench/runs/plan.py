@@ -23,6 +23,7 @@ from tsbench.runs.components import create_function
 from tsbench.runs.datasets import Datasets, Frame
 from tsbench.runs.records import find_runs, read_record
 from tsbench.runs.spec import PlannedRun, spec_of
+from tsbench.runs.start import load_start, with_start
 from tsbench.runs.store import Store, places_matching
 
 
@@ -58,6 +59,8 @@ class Planner:
             restored = tuple(restore(self.tree, member) for member in settings)
             config = replace(config, all_settings=config.all_settings | {MEMBERS: settings}, members=restored)
         sources = {source.resolve(): read_record(source, Result)} if source else members
+        if config.start_from and not source:
+            config, sources = with_start(config, data)
         # A validation score, to all its digits, tells one training of a folder from another.
         starts_from = [f"{folder.name} {result.val.mse}" for folder, result in sources.items()]
         spec = replace(self.spec(config, data), starts_from=starts_from, **origin)
@@ -172,7 +175,9 @@ def _check_model(run: PlannedRun) -> None:
 
     check_installed(run.config.trainer)
     try:
-        build_model(run.config, shape_of(run.config, run.data))
+        model = build_model(run.config, shape_of(run.config, run.data))
+        if run.config.start_from and not run.spec.weights_of:
+            load_start(model, Path(run.config.start_from), run.data.roles.columns)
     except UserError:
         raise
     except Exception:

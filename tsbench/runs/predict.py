@@ -55,9 +55,9 @@ def predict(
         torch.manual_seed(0)  # for a model that draws in evaluation
         for indices in windows.batches():
             batch, _ = windows.gather(indices)
-            forecast = model.eval()(batch)
-            found = [windows.scored(forecast)[None]]
-            found += [bounds(intervals, windows, batch, forecast, level)] if level else []
+            forecast = model.eval().forecast(batch)
+            found = [windows.scored(forecast.point)[None]]
+            found += [bounds(intervals, windows, batch, forecast.point, level)] if level else []
             if levels and isinstance(intervals, Spread):
                 found.append(quantiles(intervals, windows, batch, forecast, levels))
             parts.append(windows.original(indices, torch.cat(found)))

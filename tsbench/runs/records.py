@@ -85,7 +85,7 @@ def _check_consistent(record: RunSpec, fields: dict[str, Any]) -> None:
     if (
         first.test
         and not record.parent
-        and first.test != (task.borders[1], task.borders[2] - task.horizon + 1)
+        and first.test[:2] != (task.borders[1], task.borders[2] - task.horizon + 1)
     ):
         raise ValueError("its windows do not fit its split")
 

@@ -4,8 +4,10 @@ import math
 from dataclasses import replace
 
 import torch
+from torch import Tensor
 
 from tsbench.config.schema import RunConfig
+from tsbench.core.batch import Batch, Forecast
 from tsbench.data.prepared import PreparedData
 from tsbench.evaluation.metrics import Forecasts, by
 from tsbench.models.ensemble import Auto, WeightedMean
@@ -57,7 +59,7 @@ def tested_forecasts(validated: Learner, epochs: list[int]) -> Forecasts:
     everything = torch.arange(len(windows), device=windows.device)
     (series, positions), channels = windows.locate(everything), len(data.channels)
     origins = windows.origins.start + positions * windows.origins.step
-    forecasts = torch.empty(len(windows), windows.reach, channels, device=windows.device)
+    stored: dict[float | None, Tensor] = {}  # by level, and the point forecasts under None
     with progress_bar(len(folds), 0, "fit") as bar:
         for tested in (fold.origins("test") for fold in folds):
             learner = refitted(validated, tested.start, epochs)
@@ -68,14 +70,23 @@ def tested_forecasts(validated: Learner, epochs: list[int]) -> Forecasts:
                 if not len(indices):  # every series has ended, or none has begun
                     continue
                 with torch.no_grad():
-                    found = learner.model.eval()(own_windows.gather(indices)[0]).cpu().numpy()
+                    found = learner.model.eval().forecast(own_windows.gather(indices)[0])
                 own, ours = (
                     each.scaler[series[indices].cpu().numpy(), None, :channels]
                     for each in (learner.data, data)
                 )
-                forecasts[indices] = torch.from_numpy(ours.apply(own.undo(found))).float().to(forecasts)
+                for level, values in [(None, found.point), *found.quantiles.items()]:
+                    if level not in stored:
+                        stored[level] = values.new_empty(len(windows), windows.reach, channels)
+                    rescaled = ours.apply(own.undo(values.cpu().numpy()))
+                    stored[level][indices] = torch.from_numpy(rescaled).float().to(values)
             bar.update()
-    return lambda indices, batch: forecasts[indices]
+
+    def forecasts(indices: Tensor, batch: Batch) -> Forecast:
+        quantiles = {level: values[indices] for level, values in stored.items() if level is not None}
+        return Forecast(stored[None][indices], quantiles=quantiles)
+
+    return forecasts
 
 
 def _fitted_like(

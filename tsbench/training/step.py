@@ -1,6 +1,6 @@
 """One optimiser step. Nothing here reads a value back from the device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from typing import Any
 
@@ -37,21 +37,24 @@ class Objective(nn.Module):
         with self.hardware.autocast():
             forecast = self.model.forecast(batch)
         point, truth = self.windows.compared(forecast.point, target)  # each [batch, horizon, targets]
-        if self.model.spread is None:
-            loss = training_loss(self.loss, point, truth, self.options)
+        if forecast.quantiles:
+            loss = self._pinball(forecast.quantiles, target)
+        elif spread := self.model.spread:
+            levels = sorted({0.5, *spread.levels})  # the median is the point forecast
+            loss = self._pinball(
+                dict(zip(levels, spread(batch, forecast.point, levels), strict=True)), target
+            )
         else:
-            loss = self._pinball(batch, forecast.point, target)
+            loss = training_loss(self.loss, point, truth, self.options)
         terms = {**forecast.loss_terms, **self.model.loss_terms(point, truth)}
         if terms:
             loss = loss + self.model.declares("loss_weight") * torch.stack(list(terms.values())).sum()
         return {"loss": loss, **terms}
 
-    def _pinball(self, batch: Batch, point: Tensor, target: Tensor) -> Tensor:
-        """Twice its mean over the levels and the median, which is the point forecast."""
-        assert self.model.spread is not None
-        levels = sorted({0.5, *self.model.spread.levels})
-        pairs = [self.windows.compared(each, target) for each in self.model.spread(batch, point, levels)]
-        return 2 * pinball_loss(torch.stack([each for each, _ in pairs]), pairs[0][1], levels).mean()
+    def _pinball(self, quantiles: Mapping[float, Tensor], target: Tensor) -> Tensor:
+        """Twice its mean over the levels."""
+        pairs = [self.windows.compared(each, target) for each in quantiles.values()]
+        return 2 * pinball_loss(torch.stack([each for each, _ in pairs]), pairs[0][1], list(quantiles)).mean()
 
 
 class TrainingStep:
