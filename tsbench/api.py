@@ -90,6 +90,17 @@ def tslib(*arguments: str, **settings: Any) -> pd.DataFrame | str:
     return done if isinstance(done, str) else results_frame(done)
 
 
+def fev(*overrides: str, tasks: Any = None, **settings: Any) -> pd.DataFrame:
+    """fev's summaries, one a row, of `benchmark=FILE` or `tasks`: a `fev.Task`, a list or a `Benchmark`."""
+    from tsbench.commands.fev import main
+
+    tasks = getattr(tasks, "tasks", [tasks] if hasattr(tasks, "iter_windows") else tasks)
+    with _leaving_no_trace():
+        summaries = main(_invocation("fev", overrides, settings), tasks)
+    assert summaries is not None
+    return summaries
+
+
 def describe(*overrides: str, data: Frame | None = None, **settings: Any) -> dict[str, Any]:
     """A dataset's summary, with the fields of `format=json`."""
     (text,) = _call(_invocation("describe", overrides, settings | {"format": "json"}, data))

@@ -17,7 +17,7 @@ from tsbench.errors import UserError, did_you_mean
 _TSLIB_FLAGS = {"--model", "--model_id", "--task_name", "--is_training"}
 # The setting that a bare word after a command was probably meant for.
 _SUBJECTS = {"report": "output_dir", "runs": "output_dir", "reproduce": "table", "describe": "dataset"}
-_SUBJECTS |= dict.fromkeys(("predict", "inspect", "update", "evaluate"), "run")
+_SUBJECTS |= dict.fromkeys(("predict", "inspect", "update", "evaluate"), "run") | {"fev": "benchmark"}
 
 
 def main() -> None:

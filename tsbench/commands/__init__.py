@@ -4,4 +4,4 @@ A command has `main`. Its `TAKES_MORE`, if it has one, says how the keys beyond 
 """
 
 COMMANDS: tuple[str, ...] = ("train", "report", "runs", "reproduce", "describe", "predict", "inspect")
-COMMANDS += ("update", "evaluate", "tune", "tslib", "list")
+COMMANDS += ("update", "evaluate", "tune", "tslib", "fev", "list")
