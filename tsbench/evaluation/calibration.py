@@ -15,6 +15,8 @@ MAX_VALUES = 2**18  # of one block of windows; callers thin them to that
 _PRIOR_ERRORS = 10  # the weights' starting values count as this many independent errors
 _CORRELATED = 4  # neighbouring true values that are worth one independent error
 _ERRORS_IN_A_GROUP = 200
+_SCORING_STEPS = 4
+_LARGE_ERROR = 6  # in widths; a spike counts as no more
 _SMALL_ERROR = 0.05  # in seasonal changes; keeps the logarithm of an exact forecast finite
 
 
@@ -36,9 +38,8 @@ def calibrate(start: Spread, blocks: Iterable[tuple[Windows, Tensor]], has_zeros
     parts = [part for windows, forecasts in blocks for part in _errors(start, windows, forecasts)]
     terms, errors, is_zero, is_new = (torch.cat(each).double() for each in zip(*parts, strict=True))
     spread, independent = copy.deepcopy(start).eval(), max(1.0, is_new.sum().item() / _CORRELATED)
-    sizes = (errors.abs() + _SMALL_ERROR).log()
     sized = is_zero == 0 if has_zeros and not is_zero.all() else slice(None)  # zeros get a rule of their own
-    weight = _regression(terms[sized], sizes[sized], start.weight.cpu().double(), _PRIOR_ERRORS / independent)
+    weight = _log_widths(terms[sized], errors[sized].abs(), start.weight.cpu().double(), independent)
     spread.weight.copy_(weight)
     errors = errors / Spread.width(torch.ones(()), terms @ weight)
     if has_zeros:
@@ -65,6 +66,16 @@ def _errors(spread: Spread, windows: Windows, forecasts: Tensor) -> Iterable[_Er
         is_zero = windows.scored(target <= (-torch.inf if batch.floor is None else batch.floor))[observed]
         is_new = torch.full_like(errors, min(1.0, apart / windows.horizon))
         yield _Errors(*(part.cpu() for part in (torch.stack(columns, 1), errors, is_zero, is_new)))
+
+
+def _log_widths(terms: Tensor, sizes: Tensor, prior: Tensor, independent: float) -> Tensor:
+    """Weights that predict the mean absolute error: a gamma regression, begun from one on logarithms."""
+    weight = _regression(terms, (sizes + _SMALL_ERROR).log(), prior, _PRIOR_ERRORS / independent)
+    for _ in range(_SCORING_STEPS):
+        fitted = terms @ weight
+        ratios = ((sizes + _SMALL_ERROR / 5) / fitted.exp()).clamp(max=_LARGE_ERROR)
+        weight = _regression(terms, fitted + ratios - 1, prior, _PRIOR_ERRORS / independent)
+    return weight
 
 
 def _regression(terms: Tensor, values: Tensor, prior: Tensor, penalty: float) -> Tensor:
