@@ -9,7 +9,7 @@ from tsbench.config.tree import GROUPS
 from tsbench.errors import UserError
 
 # One run's value is a list here, so a plain list is no sweep.
-_LISTS = ("metrics", "tag", "dataset.known", "model.runs")
+_LISTS = ("metrics", "tag", "quantiles", "dataset.known", "model.runs", "model.candidates")
 
 
 def as_choices(keywords: Mapping[str, Any], sweeps: bool) -> list[Choice]:
@@ -42,6 +42,8 @@ def _plain(key: str, value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, list | tuple | range):
         return [_plain(key, item) for item in value]
+    if isinstance(value, Mapping):  # within a list
+        return {str(name): _plain(key, item) for name, item in value.items()}
     if value is None or isinstance(value, str | int | float):
         return value
     raise UserError(f"{key} has the type {type(value).__name__}. Give a number, text, a path or a list.")

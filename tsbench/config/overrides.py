@@ -111,6 +111,8 @@ def as_typed(value: Any) -> str:
     """The text that `parse` reads as this value."""
     if isinstance(value, list):
         return f"[{','.join(map(as_typed, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{name}:{as_typed(item)}" for name, item in value.items()) + "}"
     if not isinstance(value, str):
         return json.dumps(value)
     return value if parse([f"key={value}"])[0].values == [value] else quoted(value)

@@ -54,8 +54,8 @@ def _validation(run: PlannedRun, result: Result) -> str:
         return f"validation MSE {scores.mse:.4f}"
     where = "on the new rows," if run.data.splits.is_update else "validation"
     change = scores.mae / scores.seasonal_naive_mae - 1
-    against = f"{abs(change):.0%} {'below' if change < 0 else 'above'} seasonal naive"
-    return f"{where} MAE {scores.original.mae:.4g}, {against}"
+    against = f"{abs(change):.0%} {'below' if change < 0 else 'above'}" if round(change, 2) else "level with"
+    return f"{where} MAE {scores.original.mae:.4g}, {against} seasonal naive"
 
 
 @dataclass
