@@ -3,14 +3,12 @@
 import importlib.util
 from collections.abc import Callable, Iterator
 
-import torch
-
 from tsbench.config.schema import RunConfig
 from tsbench.core.spec import Settings
 from tsbench.data.prepared import PreparedData
 from tsbench.data.traits import Traits
 from tsbench.layers import norms  # noqa: F401 (an edit to any of these makes a new run of auto)
-from tsbench.models import boosting, ets, intermittent, itransformer, mlp, ridge, theta  # noqa: F401
+from tsbench.models import boosting, ets, intermittent, mlp, ridge, theta  # noqa: F401
 
 # Tries the settings if the seconds that one fit is expected to take can be spared, and returns their loss.
 Attempt = Callable[[Settings, float], float]
@@ -19,6 +17,7 @@ _LOOKBACKS = 4
 _RIDGE_SHARE = 0.3  # of the time
 _CLEAR_GAIN = 0.997  # of the loss; a smaller gain does not move a setting from the plainer value
 _SERIES_IN_A_STEP = 256
+_SHORT = 200  # steps; up to there, such models are cheap enough to try at a second lookback
 _LONG_HISTORY = 100  # seasons; beyond that, models of one window at a time have nothing to add
 
 
@@ -33,48 +32,37 @@ class Candidates:
     """The order of a search. Ridge, which is nearly free, finds what the costlier models then take over."""
 
     def __init__(self, config: RunConfig, data: PreparedData, is_squared: bool) -> None:
-        self.data, self.longest, self.is_squared = data, config.lookback, is_squared
-        self.lookbacks = lookbacks(data.traits, config.lookback)
+        self.data, self.traits, self.is_squared = data, data.traits, is_squared
+        self.longest, self.lookbacks = config.lookback, lookbacks(data.traits, config.lookback)
+        period, longest_season = data.traits.period, max(data.traits.seasons, default=1)
+        # What suits most data: six main seasons, or two of the longest.
+        usual = max(6 * period, 2 * longest_season, 2 * config.horizon, 24)
+        self.usual = min(self.longest, usual)
         self.has_known = bool(data.roles.known or data.options.holidays)
+        self.is_positive = (
+            len(data.traits.never_negative) == len(data.targets) and not data.traits.intermittent
+        )
+        self.aligned: Settings = {"align": True} if data.splits.aligned else {}
+        self.no_effect: Settings = {"covariates": False} if self.has_known else {}
 
     def offer(self, attempt: Attempt, seconds_left: Callable[[], float]) -> None:
-        attempt({"model": "seasonal_naive", "lookback": min(self.longest, self.data.traits.period)}, 0.0)
-        for settings in self._local_models():
-            attempt(settings, 1.0)
+        attempt({"model": "seasonal_naive", "lookback": min(self.longest, self.traits.period)}, 0.0)
         enough = (1 - _RIDGE_SHARE) * seconds_left()
-        best = self._best_ridge(attempt, lambda: seconds_left() > enough)
-        for settings, seconds in self._costly_models(best):
+        found = self._best_ridge(attempt, lambda: seconds_left() > enough)
+        for settings, seconds in (*self._local_models(), *self._costly_models(found)):
             attempt(settings, seconds)
 
-    def _local_models(self) -> Iterator[Settings]:
-        traits, plain = self.data.traits, {"lookback": self.longest, "covariates": False}
-        if traits.intermittent:
-            yield {"model": "intermittent"} | plain
-        if self.data.typical_rows < _LONG_HISTORY * max(traits.period, 12):
-            yield {"model": "theta", "lookback": self.longest}
-            if importlib.util.find_spec("statsmodels"):
-                yield {"model": "ets"} | plain
-
     def _best_ridge(self, attempt: Attempt, has_time: Callable[[], bool]) -> Settings:
-        """One setting at a time, each from the best so far."""
-        data, traits = self.data, self.data.traits
-        best: Settings = {"model": "ridge", "lookback": self.lookbacks[len(self.lookbacks) // 2]}
-        best |= {"covariates": False} if self.has_known else {}
-        has_inputs = self.has_known or data.targets != data.channels
-        best |= {"model.exogenous": True} if has_inputs else {}
-        best |= {"align": True} if data.splits.aligned else {}
-        is_positive = len(traits.never_negative) == len(data.targets)
+        """One change at a time, each from the best so far."""
+        data = self.data
+        best = {"model": "ridge", "lookback": self.lookbacks[-2:][0]} | self.no_effect | self.aligned
+        best |= {"model.exogenous": True} if self.has_known or data.targets != data.channels else {}
         changes: list[Settings] = [
-            *(
-                {"transform": name}
-                for name in ("asinh", *["sqrt", "log"] * is_positive)
-                if not traits.intermittent
-            ),
-            *[{"align": False}] * data.splits.aligned,
+            *({"norm": name} for name in ("robust", "instance") if not self.traits.intermittent),
+            *({"transform": name} for name in ("sqrt", "log") if self.is_positive),
             *({"lookback": steps} for steps in self.lookbacks),
-            *({"profile": season} for season in traits.seasons if 4 * season <= data.typical_rows),
-            *[{"covariates": True}] * self.has_known,
-            {"norm": "instance"},
+            *({"profile": season} for season in self.traits.seasons if 4 * season <= data.typical_rows),
+            *[{"align": False}] * bool(self.aligned),
         ]
         lowest = attempt(best, 0.0)
         for change in changes:
@@ -82,13 +70,42 @@ class Candidates:
                 best, lowest = best | change, loss
         return best
 
+    def _local_models(self) -> Iterator[tuple[Settings, float]]:
+        plain = {"lookback": self.usual} | self.no_effect
+        if self.traits.intermittent:
+            yield {"model": "intermittent"} | plain, 0.0
+        if self.data.typical_rows < _LONG_HISTORY * max(self.traits.period, 12):
+            for lookback in dict.fromkeys(
+                [self.usual, self.longest] if self.longest <= _SHORT else [self.usual]
+            ):
+                yield {"model": "theta"} | plain | {"lookback": lookback}, 0.0
+                if importlib.util.find_spec("statsmodels"):
+                    yield {"model": "ets"} | plain | {"lookback": lookback}, 0.5
+
     def _costly_models(self, found: Settings) -> Iterator[tuple[Settings, float]]:
-        data = self.data
-        shared = {key: found[key] for key in ("transform",) if key in found}
-        lookback = self.lookbacks[len(self.lookbacks) // 2]
-        threads = min(torch.get_num_threads(), 2)
-        if importlib.util.find_spec("lightgbm"):
-            trees = {"model": "lightgbm", "lookback": lookback, "model.per_step": True, "covariates": False}
-            yield trees | shared | ({"model.loss": "squared"} if self.is_squared else {}), 4.0 / threads
-        batch = {"trainer.batch_size": max(1, _SERIES_IN_A_STEP // len(data.channels))}
-        yield {"model": "mlp", "lookback": lookback} | shared | batch, 3.0
+        """With the least seconds that a fit is likely to take."""
+        transform = {"transform": found["transform"]} if "transform" in found else {}
+        trees = {"model": "lightgbm", "lookback": self.usual} | self.aligned | self.no_effect
+        trees |= {"model.per_step": True} | ({"model.loss": "squared"} if self.is_squared else {})
+        effect = {"covariates": True} | transform
+        shorter = max(self.usual // 2, min(self.usual, 2 * self.traits.period))
+        batch_size = max(1, _SERIES_IN_A_STEP // len(self.data.channels) // (4 if self.has_known else 1))
+        network = {"model": "mlp", "lookback": self.usual, "trainer.batch_size": batch_size}
+        loss = "squared" if self.is_squared else "absolute"
+        is_robust = found.get("norm") == "robust"
+        robust = {"norm": "robust"} if not self.traits.intermittent else {}
+        plain = robust if is_robust else transform
+        order = [
+            (trees | plain, 2.0, True),
+            (trees | effect, 3.0, self.has_known),
+            (network | transform, 4.0, not self.has_known),
+            (trees | (transform if is_robust else robust), 2.0, True),
+            (trees | plain | {"lookback": shorter, "model.loss": loss}, 2.0, True),
+            ({"model": "ridge", "lookback": shorter} | effect, 1.5, self.has_known),
+            (network | {"lookback": shorter}, 4.0, not self.has_known),
+            (trees | plain | {"align": False}, 4.0, bool(self.aligned)),
+            (network | transform | {"lookback": shorter}, 12.0, self.has_known),
+        ]
+        for settings, seconds, is_suited in order:
+            if is_suited and (settings["model"] != "lightgbm" or importlib.util.find_spec("lightgbm")):
+                yield settings, seconds

@@ -24,6 +24,7 @@ from tsbench.training.loop import Diverged
 _FEWEST_ROWS = 1 / 3  # of the training rows, that must precede a block
 _FEWEST_WINDOWS = 64
 _SQUARED = ("mse", "rmse", "rse", "original_mse", "original_rmse")
+_NOT_SHOWN = ("model", "model.per_step", "trainer.batch_size")
 _INHERITED = ("horizon", "seed", "trainer.device", "trainer.precision", "dataset.calendar")
 
 built_in_tree = functools.cache(ConfigTree)
@@ -43,7 +44,11 @@ class Trial:
     window_seconds: float = 0.0
 
     def __str__(self) -> str:
-        options = ", ".join(f"{key}={value}" for key, value in self.settings.items() if key != "model")
+        shown = {key: value for key, value in self.settings.items() if key not in _NOT_SHOWN and value}
+        words = {
+            key.removeprefix("model."): "" if value is True else f" {value}" for key, value in shown.items()
+        }
+        options = ", ".join(map("".join, words.items()))
         return f"{self.settings['model']} ({options})"
 
 
@@ -52,6 +57,8 @@ class Trials:
 
     def __init__(self, config: RunConfig, data: PreparedData, blocks: int) -> None:
         self.config, self.data = config, data
+        # Zeros are the median of intermittent demand, so absolute errors would forecast too little of it.
+        self.is_squared = config.trainer.monitor in _SQUARED or data.traits.intermittent
         train, val, _ = data.splits.borders
         rows = data.typical_rows
         count = min(blocks, 1 + int((1 - _FEWEST_ROWS) * rows / (val - train)))
@@ -61,8 +68,6 @@ class Trials:
         learners += [Learner(naive, data, splits=each) for each in self.splits[1:] if self._suits(each)]
         learners = [each for each in learners if each.windows("val").counts.any()]
         self.splits = [each.splits for each in learners]
-        # Zeros are the median of intermittent demand, so absolute errors would forecast too little of it.
-        self.is_squared = config.trainer.monitor in _SQUARED or data.traits.intermittent
         self._weights = [self._weights_of(self.windows(each)) for each in learners]
 
     def candidate(self, settings: Settings) -> Trial:
@@ -73,7 +78,7 @@ class Trials:
             "transform": "none",
         }
         inherited |= {"dataset.known": self.data.roles.known, "dataset.holidays": self.data.options.holidays}
-        loss = {"trainer.loss": "mse", "trainer.monitor": "mse"} if getattr(self, "is_squared", False) else {}
+        loss = {"trainer.loss": "mse", "trainer.monitor": "mse"} if self.is_squared else {}
         return Trial(settings, resolve(built_in_tree(), inherited | loss | settings))
 
     @staticmethod
