@@ -18,6 +18,16 @@ RUN_PY = Path(__file__).parents[2] / "run.py"
 # 385 training windows, so that each epoch's last batch holds one, which cannot be divided.
 TASK = "lookback=24 horizon=12 dataset.rows=600"
 TRAINER = "trainer.max_epochs=3 trainer.lr=0.01"
+# A forked process that succeeds waits for the launcher, so it must no longer ignore its SIGTERM.
+FORKED_RUN_PY = """
+import signal
+from tsbench.cli import main
+
+try:
+    main()
+finally:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+"""
 MODEL = """
 import os
 from pathlib import Path
@@ -49,6 +59,7 @@ class Net(nn.Module):
 def own_model(cli, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     Path("conf/model").mkdir(parents=True)
+    Path("forked_run.py").write_text(FORKED_RUN_PY)
     Path("conf/logging_net.py").write_text(MODEL)
     Path("conf/model/net.yaml").write_text("_target_: logging_net.Net\ndropout: 0.0\nfails_in: -1\n")
 
@@ -59,7 +70,7 @@ def torchrun(line, as_typed=False):
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     launcher = f"--nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}".split()
-    words = [*launcher, RUN_PY, "--config-dir", "conf", *shlex.split(line)]
+    words = [*launcher, RUN_PY if as_typed else "forked_run.py", "--config-dir", "conf", *shlex.split(line)]
     if as_typed:
         command = [sys.executable, "-m", "torch.distributed.run", *words]
         return subprocess.run(command, capture_output=True, text=True, timeout=120)
