@@ -12,6 +12,8 @@ _presets_:
   trainer.warmup_epochs: 0.5
   trainer.max_epochs: 10
   trainer.patience: 3
+_finetune_head_: # further presets with finetune=head
+  trainer.lr: 1.0e-4
 _search_:
   trainer.lr: null
   trainer.loss: null

@@ -158,6 +158,7 @@ class _Layers:
     def _presets(self, first: Composition) -> list[Settings]:
         """The dataset's, the model's and the recipe's."""
         layers = [dict(first.declarations.get(f"{group}._presets_", {})) for group in ("dataset", "model")]
+        layers[1] |= first.declarations.get(f"model._finetune_{self.user.get('model.finetune')}_", {})
         if self.user.get("dataset.target") is not None:
             layers[0]["features"] = "MS"
         layers[0] = self.own.get("presets", {}) | layers[0]
