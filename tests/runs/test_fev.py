@@ -126,6 +126,14 @@ def test_series_with_gaps_at_the_cutoff_are_forecast_too():
     np.testing.assert_allclose([each["predictions"][0] for each in window["sales"]], last, rtol=1e-5)
 
 
+def test_an_input_that_starts_after_the_training_rows_does_not_stop_a_task():
+    table = shops(["2024-06-30"])
+    table.loc[:138, "price"] = np.nan
+    task = task_of(table, **INPUTS)
+    found = tsbench.fev(tasks=task, model="seasonal_naive")["MASE"][0]
+    assert found == pytest.approx(seasonal_naive_score(task), rel=1e-4)
+
+
 def test_the_command_writes_summaries_that_fev_reads_and_goes_on_after_a_failure(cli):
     task = task_of(shops())
     tasks = [task.to_dict() | {"task_name": "lost", "dataset_path": "absent.parquet"}, task.to_dict()]

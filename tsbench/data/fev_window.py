@@ -67,12 +67,15 @@ def _forecastable(
 ) -> pd.DataFrame:
     """A forecast starts after the last observation and needs its known inputs, so gaps there are filled.
 
-    They take the series' latest value, or zero if it has none.
+    They take the series' latest value, or zero if it has none. A lone series must have each column in its
+    training rows, so a gap in its first row takes the column's first value.
     """
     filled = frame.groupby(np.repeat(np.arange(len(series.ids)), series.lengths)).ffill().fillna(0.0)
     ahead = series.steps() - (series.ends.max() - horizon)  # 0 in the first row after the cutoff
     frame.loc[ahead == -1, targets] = filled.loc[ahead == -1, targets]
     frame.loc[ahead >= 0, known] = filled.loc[ahead >= 0, known]
+    if len(series.ids) == 1:
+        frame.iloc[0] = frame.bfill().iloc[0].fillna(0.0)
     return frame
 
 

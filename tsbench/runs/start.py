@@ -37,10 +37,12 @@ def with_start(config: RunConfig, data: PreparedData) -> tuple[RunConfig, dict[P
             "Give both runs the same dataset.split or backtest."
         )
     values: dict[str, object] = {"start_from": str(folder)}
-    if config.overrides.get("lookback") in (None, AUTO):
+    takes_any_lookback = "model._context_" in config.declarations
+    if config.overrides.get("lookback") in (None, AUTO) and not takes_any_lookback:
         values["lookback"] = source.lookback
-    if config.profile == AUTO:
-        values["profile"] = source.settled["profile"]
+    for key in ("profile", "transform"):
+        if config.all_settings[key] == AUTO:
+            values[key] = source.settled.get(key, config.defaults[key])
     variant = config.variant | {"start_from": folder.name}
     return replace(config.with_values(**values), variant=variant), {folder: source}
 
