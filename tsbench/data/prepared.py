@@ -179,7 +179,7 @@ class PreparedData:
             names = np.array(self.panel.names_in_block(self.targets))[flat]
             effect = "have no scale" if flat.all() else "leave such series out"
             notes.append(
-                f"The training rows of {listed(names)} do not vary, so standardised scores {effect}."
+                f"The training rows of {listed(names)} are absent or constant, so standardised scores {effect}."
             )
         return notes
 

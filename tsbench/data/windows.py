@@ -19,6 +19,7 @@ from tsbench.data.tensors import DataTensors
 
 # Values in one evaluation batch. A CPU is fastest within its cache, and a GPU when it is kept full.
 _EVALUATION_VALUES, _EVALUATION_VALUES_ON_CUDA = 2**22, 2**25
+_MAX_EXAMPLE_VALUES, _FEWEST_EXAMPLES = 2**27, 256  # of a fit without gradients
 _SERIES_IN_A_BATCH = 16  # times the usual windows, where each of them holds one series
 
 
@@ -254,7 +255,12 @@ class ScoredOnly:
     windows: Windows
 
     def __iter__(self) -> Iterator[tuple[Batch, Tensor]]:
-        for batch, target in self.windows:
+        """On a user's data, evenly spaced ones where they are very many: neighbours say much the same."""
+        windows = self.windows
+        if not windows.data.options.benchmark:
+            size = len(windows.data.channels) * (windows.lookback + windows.reach)
+            windows = windows.thinned(max(_FEWEST_EXAMPLES, _MAX_EXAMPLE_VALUES // size))
+        for batch, target in windows:
             yield batch, self._masked(target)
 
     def rows(self) -> tuple[Batch, Tensor] | None:

@@ -16,6 +16,7 @@ from tsbench.core.ranges import Count, Positive
 from tsbench.errors import UserError, import_extra
 from tsbench.kernels.precision import without_autocast
 from tsbench.models.contract import Examples, Forecaster, Shape
+from tsbench.models.examples import consecutive_rows
 
 _JITTER = 1e-10  # keeps the covariance invertible beside a unit root
 
@@ -37,8 +38,10 @@ class ARIMA(Forecaster):
         self.register_buffer("mean", torch.zeros(shape.channels))
 
     def fit(self, train: Examples, val: Examples) -> None:
-        # The windows are one step apart, so their last rows are the series.
-        rows = torch.cat([batch.history[:, -1].cpu().clone() for batch, _ in train]).double()
+        if whole := consecutive_rows(train):
+            rows = whole[0].history[0, self.shape.lookback - 1 : -self.shape.horizon].cpu().double()
+        else:  # the windows are one step apart, so their last rows are the series
+            rows = torch.cat([batch.history[:, -1].cpu().clone() for batch, _ in train]).double()
         self.mean.copy_(rows.mean(0))
         for channel, series in enumerate((rows - rows.mean(0))[-self.max_rows :].T.numpy()):
             self.weight[channel] = torch.from_numpy(self.predictor(*self.estimate(series)))

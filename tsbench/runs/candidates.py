@@ -1,6 +1,7 @@
 """What model=auto tries, cheap models first."""
 
 import importlib.util
+import itertools
 from collections.abc import Callable, Iterator
 
 from tsbench.config.schema import RunConfig
@@ -8,7 +9,7 @@ from tsbench.core.spec import Settings
 from tsbench.data.prepared import PreparedData
 from tsbench.data.traits import Traits
 from tsbench.layers import norms  # noqa: F401 (an edit to any of these makes a new run of auto)
-from tsbench.models import boosting, ets, intermittent, mlp, ridge, theta  # noqa: F401
+from tsbench.models import boosting, ets, intermittent, itransformer, mlp, patchtst, ridge, theta  # noqa: F401
 
 # Tries the settings if the seconds that one fit is expected to take can be spared, and returns their loss.
 Attempt = Callable[[Settings, float], float]
@@ -18,6 +19,7 @@ _RIDGE_SHARE = 0.3  # of the time
 _CLEAR_GAIN = 0.997  # of the loss; a smaller gain does not move a setting from the plainer value
 _SERIES_IN_A_STEP = 256
 _SHORT = 200  # steps; up to there, such models are cheap enough to try at a second lookback
+_COMPACT_LOOKBACK = 96
 _LONG_HISTORY = 100  # seasons; beyond that, models of one window at a time have nothing to add
 
 
@@ -92,12 +94,15 @@ class Candidates:
         batch_size = max(1, _SERIES_IN_A_STEP // len(self.data.channels) // (4 if self.has_known else 1))
         network = {"model": "mlp", "lookback": self.usual, "trainer.batch_size": batch_size}
         loss = "squared" if self.is_squared else "absolute"
+        is_wide = len(self.data.channels) > 1 and self.data.options.benchmark
         is_robust = found.get("norm") == "robust"
         robust = {"norm": "robust"} if not self.traits.intermittent else {}
         plain = robust if is_robust else transform
         order = [
+            *((settings, 4.0, self.is_squared and is_wide) for settings in self._compact_models(found)),
             (trees | plain, 2.0, True),
             (trees | effect, 3.0, self.has_known),
+            (trees | {"profile": found.get("profile")}, 2.0, "profile" in found and bool(self.aligned)),
             (network | transform, 4.0, not self.has_known),
             (trees | (transform if is_robust else robust), 2.0, True),
             (trees | plain | {"lookback": shorter, "model.loss": loss}, 2.0, True),
@@ -109,3 +114,10 @@ class Candidates:
         for settings, seconds, is_suited in order:
             if is_suited and (settings["model"] != "lightgbm" or importlib.util.find_spec("lightgbm")):
                 yield settings, seconds
+
+    def _compact_models(self, found: Settings) -> Iterator[Settings]:
+        """Those that lead on the long-horizon benchmarks, with the profile that ridge liked."""
+        lookbacks = dict.fromkeys([min(self.longest, _COMPACT_LOOKBACK), found["lookback"]])
+        shared = {"recipe": "compact", "profile": found.get("profile", False), "trainer.loss": "mae"}
+        for lookback, model in itertools.product(lookbacks, ("itransformer", "patchtst")):
+            yield {"model": model, "lookback": lookback} | shared

@@ -24,7 +24,7 @@ from tsbench.training.loop import Diverged
 _FEWEST_ROWS = 1 / 3  # of the training rows, that must precede a block
 _FEWEST_WINDOWS = 64
 _SQUARED = ("mse", "rmse", "rse", "original_mse", "original_rmse")
-_NOT_SHOWN = ("model", "model.per_step", "trainer.batch_size")
+_NOT_SHOWN = ("model", "model.per_step", "trainer.batch_size", "trainer.loss")
 _INHERITED = ("horizon", "seed", "trainer.device", "trainer.precision", "dataset.calendar")
 
 built_in_tree = functools.cache(ConfigTree)
