@@ -139,7 +139,7 @@ def test_a_dead_column_is_left_out_and_named(cli):
 
 def test_a_column_that_is_constant_in_training_spoils_no_score(cli):
     ran = cli(f"{S} dataset.path={FILES}/constant_in_training.csv")
-    assert "'a' are absent or constant" in ran.err
+    assert "leave out 'a', absent or constant" in ran.err
     assert result()["test"]["mse"] < 0.1
 
 

@@ -98,6 +98,7 @@ class RunConfig(RunOptions):
     overrides: Settings = field(default_factory=dict)  # all that the user set, typed or in a file
     variant: Settings = field(default_factory=dict)  # see core.spec.RunSpec
     notes: tuple[str, ...] = ()
+    longest_lookback: int | None = None  # that the task allows, where the setting is null or auto
     members: tuple["RunConfig", ...] = ()  # of an ensemble
 
     @classmethod

@@ -43,10 +43,9 @@ class PreparedData:
         features: Features,
         backtest: Backtest,
         horizon: int,
-        may_pad: bool,
         test_stride: int = 1,
     ) -> "PreparedData":
-        """Only a backtest depends on `horizon`. Series are always padded, a short block if it `may_pad`."""
+        """Only a backtest depends on `horizon`. Series are padded, and so is a short block of the user's."""
         panel = panel.block() if is_one_block(panel, options, features) else panel
         fingerprint, roles = panel.fingerprint, Roles.of(panel, options, features)
         panel = layout.ending_together(panel, roles.targets)
@@ -54,7 +53,7 @@ class PreparedData:
         end = rows = int(ends.max())
         if panel.series and panel.times is None:
             rows = int(np.median(end - panel.series.starts))
-        padded = panel.series is not None or (may_pad and rows < _SHORT)
+        padded = panel.series is not None or (rows < _SHORT and not options.benchmark)
         extent = Extent(end, rows, ends.size, options.season or panel.step.period, panel.times is not None)
         splits = Splits.of(extent, panel.borders, options, backtest, horizon, padded)
         splits = replace(splits, test_stride=test_stride)
@@ -96,6 +95,8 @@ class PreparedData:
 
     def task(self, dataset: str, features: str, lookback: int, horizon: int) -> Task:
         panel, options = self.panel, self.options
+        if self.splits.padded and panel.series is None and lookback > self.end:
+            raise UserError(f"The data has {self.end:,} rows, fewer than lookback={lookback}.")
         return Task(
             dataset=dataset,
             label=panel.label,
@@ -177,10 +178,8 @@ class PreparedData:
             )
         if flat.any():
             names = np.array(self.panel.names_in_block(self.targets))[flat]
-            effect = "have no scale" if flat.all() else "leave such series out"
-            notes.append(
-                f"The training rows of {listed(names)} are absent or constant, so standardised scores {effect}."
-            )
+            effect = "have no scale for" if flat.all() else "leave out"
+            notes.append(f"Standardised scores {effect} {listed(names)}, absent or constant in training.")
         return notes
 
     def standardised(self, names: list[str], centred: bool = True) -> np.ndarray:

@@ -20,6 +20,7 @@ _CLEAR_GAIN = 0.997  # of the loss; a smaller gain does not move a setting from 
 _SERIES_IN_A_STEP = 256
 _SHORT = 200  # steps; up to there, such models are cheap enough to try at a second lookback
 _COMPACT_LOOKBACK = 96
+_LONG_MEMORY = 14  # seasons; where ridge gains from a long lookback, the others get up to this much
 _LONG_HISTORY = 100  # seasons; beyond that, models of one window at a time have nothing to add
 
 
@@ -87,13 +88,13 @@ class Candidates:
     def _costly_models(self, found: Settings) -> Iterator[tuple[Settings, float]]:
         """With the least seconds that a fit is likely to take."""
         transform = {"transform": found["transform"]} if "transform" in found else {}
-        trees = {"model": "lightgbm", "lookback": self.usual} | self.aligned | self.no_effect
+        lookback = max(self.usual, min(found["lookback"], _LONG_MEMORY * self.traits.period))
+        trees = {"model": "lightgbm", "lookback": lookback} | self.aligned | self.no_effect
         trees |= {"model.per_step": True} | ({"model.loss": "squared"} if self.is_squared else {})
         effect = {"covariates": True} | transform
-        shorter = max(self.usual // 2, min(self.usual, 2 * self.traits.period))
+        shorter = max(lookback // 2, min(self.usual, 2 * self.traits.period))
         batch_size = max(1, _SERIES_IN_A_STEP // len(self.data.channels) // (4 if self.has_known else 1))
-        network = {"model": "mlp", "lookback": self.usual, "trainer.batch_size": batch_size}
-        loss = "squared" if self.is_squared else "absolute"
+        network = {"model": "mlp", "lookback": lookback, "trainer.batch_size": batch_size}
         is_wide = len(self.data.channels) > 1 and self.data.options.benchmark
         is_robust = found.get("norm") == "robust"
         robust = {"norm": "robust"} if not self.traits.intermittent else {}
@@ -105,7 +106,7 @@ class Candidates:
             (trees | {"profile": found.get("profile")}, 2.0, "profile" in found and bool(self.aligned)),
             (network | transform, 4.0, not self.has_known),
             (trees | (transform if is_robust else robust), 2.0, True),
-            (trees | plain | {"lookback": shorter, "model.loss": loss}, 2.0, True),
+            (trees | plain | {"lookback": shorter}, 2.0, True),
             ({"model": "ridge", "lookback": shorter} | effect, 1.5, self.has_known),
             (network | {"lookback": shorter}, 4.0, not self.has_known),
             (trees | plain | {"align": False}, 4.0, bool(self.aligned)),

@@ -36,6 +36,8 @@ def choose(config: RunConfig, data: PreparedData, metrics: Sequence[Metric]) -> 
     }
     options = {key: values for key, values in options.items() if config.all_settings[key] == AUTO}
     best = {key: values[0] for key, values in options.items()}
+    if config.longest_lookback and (config.members or "lookback" not in options):
+        best["lookback"], options["lookback"] = config.lookback, []
     if not (open_ones := {key: values for key, values in options.items() if len(values) > 1}):
         return best
     if config.trainer.epoch_steps:

@@ -66,10 +66,9 @@ class Datasets:
 
     def prepared(self, config: RunConfig) -> tuple[RunConfig, PreparedData]:
         """With the config's lookback filled in, where that follows from the data."""
-        asked, options, backtest = config.all_settings["lookback"], config.data, config.backtest
-        may_pad = asked in (None, AUTO) and not options.benchmark
+        options, backtest = config.data, config.backtest
         horizon = 1 if backtest.origins is None else config.horizon
-        how = options, config.features, backtest, horizon, may_pad, config.test_stride
+        how = options, config.features, backtest, horizon, config.test_stride
         key = repr((config.dataset, config.data_dir, how))
         if key not in self._prepared:
             panel = self.panel(config)
@@ -90,19 +89,14 @@ def _with_profile(config: RunConfig, data: PreparedData) -> RunConfig:
 
 
 def _with_lookback(config: RunConfig, data: PreparedData) -> RunConfig:
-    """For lookback=auto, which is also model=auto's default, that is the longest that may be chosen."""
+    """With null or auto, the task allows the longest, so that models which take less are ranked together."""
     if config.lookback:
         return config
     rows, reach = data.typical_rows, config.backtest.gap + config.horizon
-    if config.all_settings["lookback"] is None and (context := config.declarations.get("model._context_")):
-        # Without padding, the training rows must hold a whole window, and many for fine-tuning.
-        share = 1 if config.all_settings.get("model.finetune", "none") == "none" else 2
-        most = data.end if data.splits.padded else (rows - reach) // share
-        return config.with_values(lookback=max(1, min(context, most)))
-    if config.all_settings["lookback"] is None and not config.searches:
-        return config.with_values(lookback=data.traits.lookback(reach, rows))
-    longest = data.traits.longest_lookback(reach, rows if data.splits.padded else (rows - reach) // 4)
-    return replace(config.with_values(lookback=AUTO), lookback=longest)
+    longest = data.traits.longest_lookback(reach, rows if data.splits.padded else (rows - reach) // 3)
+    by_rule = config.all_settings["lookback"] is None and not (config.searches or config.members_setting)
+    lookback = min(longest, data.traits.lookback(reach, rows)) if by_rule else longest
+    return replace(config, lookback=lookback, longest_lookback=longest)
 
 
 def _check_local_days(config: RunConfig, panel: Panel) -> None:

@@ -143,7 +143,8 @@ def _final_fit(run: PlannedRun, validated: Learner, result: Result, intervals: I
 
 def _choices_file(run: PlannedRun, result: Result) -> str:
     chosen = {key: value for key, value in result.choices.items() if key != MEMBERS}
-    if run.config.searches:  # its candidates hold their own lookbacks, and the blocks follow from the longest
+    # Candidates hold their own lookbacks, and a lookback of null follows from the data again.
+    if run.config.searches or run.config.all_settings["lookback"] is None:
         chosen.pop("lookback", None)
     given = {key: value for key, value in run.config.overrides.items() if key in run.config.all_settings}
     names = {group: result.settings[group] for group in ("model", "dataset", "recipe")}

@@ -77,7 +77,7 @@ def _check_consistent(record: RunSpec, fields: dict[str, Any]) -> None:
     for key, value in _headline(record).items():
         if fields[key] != value:
             raise ValueError(f"it gives {key} as both {fields[key]} and {value}")
-    if record.settings["lookback"] not in (task.lookback, AUTO):
+    if record.settings["lookback"] not in (task.lookback, AUTO, None):
         raise ValueError(f"it gives lookback as both {task.lookback} and {record.settings['lookback']}")
     if not task.targets:
         raise ValueError("it has no targets")

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from tsbench.config.schema import RunConfig
 from tsbench.core.metrics import Metric
-from tsbench.core.spec import AUTO, MEMBERS, Settings
+from tsbench.core.spec import MEMBERS, Settings
 from tsbench.data.prepared import PreparedData
 from tsbench.errors import UserError
 from tsbench.evaluation.calibration import calibrate
@@ -154,7 +154,7 @@ class Search:
         members, blocks = self.members, self._errors(self.members)
         choices: Settings = {"model.candidates": [trial.settings for trial in members]}
         choices[MEMBERS] = [trial.config.settings for trial in members]
-        if self.config.all_settings["lookback"] == AUTO:
+        if self.config.longest_lookback:
             choices["lookback"] = max(self._least_lookback(), *(trial.config.lookback for trial in members))
         learner = Learner(settled(self.config, choices), self.data, metrics)
         auto = learner.model.model

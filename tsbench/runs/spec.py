@@ -29,7 +29,9 @@ def spec_of(config: RunConfig, data: PreparedData, code: Code) -> RunSpec:
         source["dataset.path"] = str(Path(str(source["dataset.path"])).expanduser().resolve())
     at_default = {key for key, value in config.defaults.items() if config.all_settings.get(key) == value}
     return RunSpec(
-        task=data.task(config.dataset.name, config.features, config.lookback, config.horizon),
+        task=data.task(
+            config.dataset.name, config.features, config.longest_lookback or config.lookback, config.horizon
+        ),
         settings=config.settings,
         chosen=[key for key in config.settings if key not in at_default],
         variant=config.variant,
