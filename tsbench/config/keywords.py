@@ -9,7 +9,15 @@ from tsbench.config.tree import GROUPS
 from tsbench.errors import UserError
 
 # One run's value is a list here, so a plain list is no sweep.
-_LISTS = ("metrics", "tag", "quantiles", "dataset.known", "model.runs", "model.candidates")
+_LISTS = (
+    "metrics",
+    "tag",
+    "quantiles",
+    "dataset.known",
+    "model.runs",
+    "model.candidates",
+    "model.pretrained",
+)
 
 
 def as_choices(keywords: Mapping[str, Any], sweeps: bool) -> list[Choice]:

@@ -68,7 +68,7 @@ class RunSpec:
 
     @property
     def chooses_lookback(self) -> bool:
-        return self.settings["lookback"] == AUTO
+        return self.settings["lookback"] in (None, AUTO)
 
     @property
     def horizon(self) -> int:

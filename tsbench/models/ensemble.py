@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -117,6 +117,7 @@ class Auto(WeightedMean):
         *,
         seconds: PositiveFloat,
         blocks: Positive,
+        pretrained: list[Literal["chronos", "timesfm"]],
         candidates: list[dict[str, Any]] | None,
     ) -> None:
         super().__init__(members)

@@ -36,6 +36,7 @@ class Candidates:
 
     def __init__(self, config: RunConfig, data: PreparedData, is_squared: bool) -> None:
         self.data, self.traits, self.is_squared = data, data.traits, is_squared
+        self.pretrained = config.model.options["pretrained"]
         self.longest, self.lookbacks = config.lookback, lookbacks(data.traits, config.lookback)
         period, longest_season = data.traits.period, max(data.traits.seasons, default=1)
         # What suits most data: six main seasons, or two of the longest.
@@ -52,7 +53,8 @@ class Candidates:
         attempt({"model": "seasonal_naive", "lookback": min(self.longest, self.traits.period)}, 0.0)
         enough = (1 - _RIDGE_SHARE) * seconds_left()
         found = self._best_ridge(attempt, lambda: seconds_left() > enough)
-        for settings, seconds in (*self._local_models(), *self._costly_models(found)):
+        pretrained = [({"model": name, "lookback": self.longest}, 0.0) for name in self.pretrained]
+        for settings, seconds in (*pretrained, *self._local_models(), *self._costly_models(found)):
             attempt(settings, seconds)
 
     def _best_ridge(self, attempt: Attempt, has_time: Callable[[], bool]) -> Settings:

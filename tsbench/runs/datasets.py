@@ -93,6 +93,11 @@ def _with_lookback(config: RunConfig, data: PreparedData) -> RunConfig:
     if config.lookback:
         return config
     rows, reach = data.typical_rows, config.backtest.gap + config.horizon
+    if config.all_settings["lookback"] is None and (context := config.declarations.get("model._context_")):
+        # Without padding, the training rows must hold a whole window, and many for fine-tuning.
+        share = 1 if config.all_settings.get("model.finetune", "none") == "none" else 2
+        most = data.end if data.splits.padded else (rows - reach) // share
+        return config.with_values(lookback=max(1, min(context, most)))
     longest = data.traits.longest_lookback(reach, rows if data.splits.padded else (rows - reach) // 3)
     by_rule = config.all_settings["lookback"] is None and not (config.searches or config.members_setting)
     lookback = min(longest, data.traits.lookback(reach, rows)) if by_rule else longest

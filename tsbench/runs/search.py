@@ -46,6 +46,7 @@ class Search:
         self.seconds = config.model.options["seconds"]
         self.trials = Trials(config, data, config.model.options["blocks"])
         self.tried: dict[str, Trial | None] = {}  # None for one that was given up
+        self.too_slow: list[str] = []
         self.members: list[Trial] = []  # of the best combination so far
         folds = data.splits.folds(config.lookback, config.horizon)
         self.fits_to_come = (len(folds) - 1) * config.score_test + config.refits
@@ -70,11 +71,12 @@ class Search:
         return (1 - _OVERHEAD) * self.seconds - spent - sum(map(self._seconds_to_come, self.members))
 
     def attempt(self, settings: Settings, expected_seconds: float = 0.0) -> float:
-        """The candidate's loss over all blocks; infinite if it fails, lags far behind or takes too long."""
+        """The candidate's loss over all blocks; infinite if it fails or takes too long."""
         key = repr(sorted(settings.items()))
         if key not in self.tried:
             fits = len(self.trials.splits) + self.fits_to_come
             has_time = not self.members or self.seconds_left() > expected_seconds * fits
+            self.too_slow += [] if has_time else [settings["model"]]
             self.tried[key] = self._raced(self.trials.candidate(settings)) if has_time else None
             if self.tried[key]:
                 self.members = self._selected()
@@ -91,12 +93,13 @@ class Search:
             try:
                 self.trials.advance(trial)
             except UserError:
-                if not self.members:
+                if not self.members or trial.settings["model"] in self.config.model.options["pretrained"]:
                     raise
                 return None
             self.bar.update(round(min(self.seconds, time.perf_counter() - self.started)) - self.bar.n)
             needed = blocks_left * trial.fit_seconds + self._seconds_to_come(trial)
             if self.members and needed > self.seconds_left():
+                self.too_slow.append(trial.settings["model"])
                 return None
         return trial
 
@@ -185,7 +188,7 @@ class Search:
         blocks = []
         for block, splits in enumerate(self.trials.splits):
             forecasts = torch.stack([trial.forecasts[block] for trial in self.members], -1)
-            windows = Trials.windows(Learner(learner.config, self.data, splits=splits))
+            windows = self.trials.windows(Learner(learner.config, self.data, splits=splits))
             blocks.append((windows, forecasts @ weights[block].to(forecasts)))
         start = Spread(learner.model.shape).to(learner.hardware.device)
         return calibrate(start, blocks, self.data.traits.intermittent)
@@ -200,9 +203,13 @@ class Search:
         ]
         ours, theirs = (trials.loss(torch.cat(each)) for each in (errors, reference.errors))
         ranked = sorted(zip(weights, map(str, self.members), strict=True), reverse=True)
+        untried = sorted(
+            set(self.too_slow) - {each.settings["model"] for each in self.tried.values() if each}
+        )
         among = f" among {sum(map(bool, self.tried.values()))} candidates" if self.tried else ""
         return (
             f"Chose{among}: {'; '.join(f'{weight:.0%} {name}' for weight, name in ranked if weight)}.",
             f"On {blocks} validation block{'s' * (blocks > 1)}, its {'MSE' if trials.is_squared else 'MASE'} "
             f"is {ours:.3g}; seasonal naive has {theirs:.3g}.",
+            *[f"model.seconds left no time for {', '.join(untried)}."] * bool(untried),
         )

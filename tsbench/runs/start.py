@@ -39,7 +39,7 @@ def with_start(config: RunConfig, data: PreparedData) -> tuple[RunConfig, dict[P
     values: dict[str, object] = {"start_from": str(folder)}
     takes_any_lookback = "model._context_" in config.declarations
     if config.overrides.get("lookback") in (None, AUTO) and not takes_any_lookback:
-        values["lookback"] = source.lookback
+        config, values["lookback"] = replace(config, longest_lookback=None), source.lookback
     for key in ("profile", "transform"):
         if config.all_settings[key] == AUTO:
             values[key] = source.settled.get(key, config.defaults[key])

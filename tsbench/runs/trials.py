@@ -23,6 +23,7 @@ from tsbench.training.loop import Diverged
 
 _FEWEST_ROWS = 1 / 3  # of the training rows, that must precede a block
 _FEWEST_WINDOWS = 64
+_PRETRAINED_SERIES = 256  # of a block, where a pretrained model has to forecast them too
 _SQUARED = ("mse", "rmse", "rse", "original_mse", "original_rmse")
 _NOT_SHOWN = ("model", "model.per_step", "trainer.batch_size", "trainer.loss")
 _INHERITED = ("horizon", "seed", "trainer.device", "trainer.precision", "dataset.calendar")
@@ -81,9 +82,10 @@ class Trials:
         loss = {"trainer.loss": "mse", "trainer.monitor": "mse"} if self.is_squared else {}
         return Trial(settings, resolve(built_in_tree(), inherited | loss | settings))
 
-    @staticmethod
-    def windows(learner: Learner) -> Windows:
+    def windows(self, learner: Learner) -> Windows:
         windows = learner.windows("val", clean=True)
+        if self.config.model.options["pretrained"]:
+            return windows.thinned(max(1, _PRETRAINED_SERIES // len(self.data.channels)))
         return windows if len(windows) <= _FEWEST_WINDOWS else calibration.thinned(windows)
 
     def advance(self, trial: Trial) -> None:
