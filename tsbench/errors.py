@@ -19,10 +19,14 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names[:25])}{', ...' if len(names) > 25 else '.'}"
 
 
-def listed(names: Iterable[str], most: int = 6) -> str:
-    """In quotes, with a count in place of any beyond the first few."""
-    quoted = [f"'{name}'" for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+def listed(names: Iterable[str], most: int = 6, *, quoted: bool = True) -> str:
+    """With a count in place of any beyond the first few."""
+    items = [f"'{name}'" if quoted else name for name in names]
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -32,7 +32,8 @@ def assert_column(series, expected):
 
 def test_every_option_reaches_the_reader(keywords):
     options = ["path", *(field.name for field in fields(Options))]
-    assert [*keywords("file"), "used", "known"] == list(inspect.signature(read_file).parameters) == options
+    arguments = [*keywords("file"), "used", "known", "is_newer"]
+    assert arguments == list(inspect.signature(read_file).parameters) == options
 
 
 def test_a_gap_becomes_missing_rows_and_the_first_of_a_repeat_is_kept(read):

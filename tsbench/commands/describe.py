@@ -12,9 +12,8 @@ from tsbench.core.panel import Panel
 from tsbench.core.task import find_borders
 from tsbench.data.reading import fill_from_past
 from tsbench.data.reading.options import Names, as_list
-from tsbench.data.reading.table import counted, listed
 from tsbench.data.summary import ADF_CRITICAL, SPLITS, Extent, Summary, columns_of, summarise, wavelet_bands
-from tsbench.errors import import_extra
+from tsbench.errors import counted, import_extra, listed
 from tsbench.reporting.figures import check_picture, save_picture
 from tsbench.reporting.output import deliver
 from tsbench.runs.datasets import Datasets
@@ -96,10 +95,10 @@ def _overview(summary: Summary) -> list[str]:
         "step": summary.step,
         "all": _span(Extent(summary.rows, summary.first, summary.last)),
         **{name: _span(span) for name, span in summary.splits.items()},
-        "missing": f"{counted(sum(gappy.values()), 'cell')} ({share:.1%}) in {listed(gappy)}"
+        "missing": f"{counted(sum(gappy.values()), 'cell')} ({share:.1%}) in {listed(gappy, 8, quoted=False)}"
         if gappy
         else "none",
-        "constant": listed(summary.constant) or "none",
+        "constant": listed(summary.constant, 8, quoted=False) or "none",
         "periods": f"{', '.join(periods)} of the variance" if periods else "none stands out",
         "stationarity": _stationarity(summary),
     }

@@ -117,11 +117,6 @@ class Panel:
         by_name = {name: position for position, name in enumerate(self.columns)}
         return [by_name[name] for name in names]
 
-    def end_of(self, names: list[str]) -> int:
-        """The row after the last observation of any of these columns."""
-        missing = np.isnan(self.values)[:, self.positions(names)].all(axis=1)
-        return len(missing) - int(missing[::-1].argmin())
-
     def columns_named(self, names: str | int | list[str | int], setting: str) -> list[str]:
         """The columns that the value of `setting` names."""
         wanted = [str(name) for name in (names if isinstance(names, list) else [names])]

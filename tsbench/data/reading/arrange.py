@@ -10,8 +10,8 @@ from tsbench.data.reading import limits
 from tsbench.data.reading.cells import words_of
 from tsbench.data.reading.grid import regularise
 from tsbench.data.reading.options import Options
-from tsbench.data.reading.table import RawTable, counted
-from tsbench.errors import UserError
+from tsbench.data.reading.table import RawTable
+from tsbench.errors import UserError, counted
 
 _MOST_CONFLICTS = 0.05  # share of rows; past it, the file is not what it was taken for
 _MANY_ABSENT = 0.2  # share of a span

@@ -97,13 +97,6 @@ def sample_of(column: pd.Series) -> list[str]:
     return [cell for value in spread if (cell := str(value).strip())]
 
 
-def written_sample_of(column: pd.Series) -> list[str]:
-    """Only cells stored as text: a stored number prints with a point, whatever the file's decimal mark."""
-    if column.dtype == object:
-        column = column[[isinstance(cell, str) for cell in column]]
-    return sample_of(column)
-
-
 def mostly(column: pd.Series, kind: Kind) -> bool:
     kinds = [kind_of(cell) for cell in sample_of(column)]
     return 2 * kinds.count(kind) > len(kinds)

@@ -1,4 +1,4 @@
-"""A column of text or numbers as timestamps."""
+"""A column of text or numbers as timestamps. pandas parses; this only says in which format."""
 
 import re
 import warnings
@@ -9,36 +9,32 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from tsbench.core.step import Step
+from tsbench.data.reading import zones
 from tsbench.data.reading.cells import kind_of, names_time
 from tsbench.data.reading.options import Options
 from tsbench.data.reading.table import RawTable
 from tsbench.errors import UserError
 
 _PLAIN_ISO = r"\d{4}-\d\d-\d\d(?:[ T][\d:.]+)?"  # most files; they need no work cell by cell
-_OFFSET = re.compile(
-    r"(.*\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?|.*T\d+) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?)"
-)
-_THREE_NUMBERS = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)\.?[,T_: ]*(.*)")
-_ORDERS = {"day first": (2, 1, 0), "month first": (2, 0, 1), "year first": (0, 1, 2)}
-_REWRITES: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
-    (re.compile(pattern, re.IGNORECASE), rewrite)
-    for pattern, rewrite in [
-        (r"(\d{4})[- ]?Q([1-4])", lambda m: f"{m[1]}-{3 * int(m[2]) - 2:02}"),
-        (r"Q([1-4])[- ]?(\d{4})", lambda m: f"{m[2]}-{3 * int(m[1]) - 2:02}"),
-        (r"(\d{4})M(\d\d?)", lambda m: f"{m[1]}-{m[2]:0>2}"),
-        (
-            r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(?:(\d\d?) ?[日일])?(.*)",
-            lambda m: f"{m[1]}-{m[2]:0>2}-{m[3] or 1:0>2} {m[4].strip()}".strip(),
-        ),
-        (r"([a-z]{3})-(\d\d)", lambda m: f"1 {m[1]} {_full_year(m[2])}"),
-        (r"(\d\d?)[- ]?([a-z]{3})[- ]?(\d\d)", lambda m: f"{m[1]} {m[2]} {_full_year(m[3])}"),
-        (r"(.+[ T]\d\d?)\.(\d\d)(?:\.(\d\d))?", lambda m: f"{m[1]}:{m[2]}:{m[3] or '00'}"),
-    ]
-]
-_INTERVAL_END = re.compile(r"(?<=:\d\d) [-–] \d.*")
-_ZONE_LABEL = re.compile(r" \(([CEW]E)S?T\)")
-_ZONES = {"CE": "Europe/Berlin", "EE": "Europe/Athens", "WE": "Europe/Lisbon"}
-_END_OF_DAY = re.compile(r"[ T]24:00(:00)?$")
+_INTERVAL_END = r"(:\d\d) [-–] \d.*"
+_END_OF_DAY = r"[ T]24:00(?::00)?$"
+_THREE_NUMBERS = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)\.?[,T_: ]*(.*)"
+_ORDERS = {"day first": (2, 1, 0), "month first": (2, 0, 1), "year first": (0, 1, 2)}  # year, month, day
+_RESPELLINGS: dict[
+    str, str | Callable[[re.Match[str]], str]
+] = {  # into forms that pandas knows; applied in this order
+    _END_OF_DAY: " 00:00",
+    r"^(\d{4})[- ]?Q([1-4])$": r"\1Q\2",
+    r"^Q([1-4])[- ]?(\d{4})$": r"\2Q\1",
+    r"^(\d{4})M(\d\d?)$": r"\1-\2",
+    r"^(\d{4})-?W(\d\d)$": r"\1-W\2-1",
+    r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일] ?": r"\1-\2-\3 ",
+    r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?": r"\1-\2-1 ",
+    r"^([a-z]{3})-(\d\d)$": r"1 \1 \2",
+    r"^(\d\d?)[- ]?([a-z]{3})[- ]?(\d\d)$": lambda date: f"{date[1]} {date[2]} {_full_year(date[3])}",
+    r"([ T]\d\d?)\.(\d\d)\.(\d\d)$": r"\1:\2:\3",
+    r"([ T]\d\d?)\.(\d\d)$": r"\1:\2",
+}
 _COMPACT = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _UNIX_SECONDS = (3e8, 4e9)  # 1979 to 2096
 _SERIAL_DAYS = (1e4, 8e4)  # 1927 to 2119
@@ -48,51 +44,36 @@ def parse_text(
     table: RawTable, name: str, options: Options
 ) -> tuple[pd.DatetimeIndex, pd.TimedeltaIndex | None]:
     """Wall-clock times, and their UTC offsets if the column has them."""
-    codes, found_cells = pd.factorize(table.frame[name])
-    distinct = pd.Series(found_cells.astype(str))
-    if not options.time_format and distinct.str.fullmatch(_PLAIN_ISO).all():
-        plain = _with_format(distinct, "ISO8601")
-        if not plain.hasnans:
-            return plain[codes], None
-    cells = [" ".join(cell.split()) for cell in distinct.tolist()]
-    if not options.time_format:
-        cells = [_INTERVAL_END.sub("", _ZONE_LABEL.sub("", cell)) for cell in cells]
+    codes, distinct = pd.factorize(table.frame[name])
+    cells, time_format = pd.Series(distinct.astype(str)), options.time_format
+    is_plain = not time_format and cells.str.fullmatch(_PLAIN_ISO).all()
+    if is_plain and not (wall := _with_format(cells, "ISO8601")).hasnans:
+        return pd.DatetimeIndex(wall)[codes], None
+    cells = cells.str.split().str.join(" ").astype(str)
+    if not time_format:
+        cells = cells.str.replace(zones.LABEL, "", regex=True).str.replace(_INTERVAL_END, r"\1", regex=True)
 
-    def refuse(bad: np.ndarray, problem: str) -> UserError:
-        code = int(np.argmax(bad))
-        return UserError(
-            f"{table.place(int(np.argmax(codes == code)))}, column '{name}': '{cells[code][:40]}' {problem}"
-        )
+    def refuse_missing(parsed: pd.Series, problem: str) -> None:
+        if parsed.hasnans:
+            code = int(parsed.isna().argmax())
+            place = f"{table.place(codes == code)}, column '{name}'"
+            raise UserError(f"{place}: '{cells[code][:40]}' {problem}")
 
-    offsets = None
-    if options.time_format and "%z" not in options.time_format.lower():
-        texts = cells
-    else:
-        found = [_OFFSET.fullmatch(cell) for cell in cells]
-        texts = [match[1] if match else cell for match, cell in zip(found, cells, strict=True)]
-        if any(found):
-            if not all(found):
-                raise refuse(np.array([not match for match in found]), "lacks the UTC offset of other rows.")
-            offsets = pd.to_timedelta([_minutes(match) for match in found if match], unit="min")[codes]
-    if options.time_format:
-        wall = _with_format(texts, re.sub(r" ?%[zZ]$", "", options.time_format))
+    texts, offsets = cells, None
+    if not time_format or "%z" in time_format.lower():
+        texts, offsets = zones.split_offsets(cells)
+    if offsets is not None:
+        refuse_missing(offsets, "lacks the UTC offset of other rows.")
+    if time_format:
+        wall = _with_format(texts, re.sub(r" ?%[zZ]$", "", time_format))
     else:
         wall = _parse_any_order(texts, options.dayfirst, table)
-    if wall.hasnans:
-        raise refuse(
-            np.asarray(wall.isna()),
-            "is not a date like the others. Correct it, or say how dates are written: dataset.dayfirst=true "
-            "or false, or \"dataset.time_format='%d.%m.%Y %H:%M'\". dataset.time=false ignores the times.",
-        )
-    return wall[codes], offsets
-
-
-def labelled_zone(column: pd.Series) -> str | None:
-    """The zone of a column that tells the hours which come twice apart by labels such as (CEST)."""
-    if column.dtype.kind != "O":
-        return None
-    labels = _ZONE_LABEL.search("\n".join(map(str, column.unique().tolist())))
-    return _ZONES[labels[1]] if labels else None
+    refuse_missing(
+        wall,
+        "is not a date like the others. Correct it, or say how dates are written: dataset.dayfirst=true "
+        "or false, or \"dataset.time_format='%d.%m.%Y %H:%M'\". dataset.time=false ignores the times.",
+    )
+    return pd.DatetimeIndex(wall)[codes], None if offsets is None else pd.TimedeltaIndex(offsets)[codes]
 
 
 def parse_numbers(
@@ -105,14 +86,14 @@ def parse_numbers(
         years = np.array([low, high]) // 10 ** (digits - 4)
         # Ten digits that start with 16, 17 or 18 are Unix seconds.
         if years[0] >= (1900 if digits == 10 else 1600) and years[1] <= 2200:
-            times = _with_format(numbers.astype(np.int64).astype(str).tolist(), _COMPACT[digits])
+            times = _with_format(pd.Series(numbers.astype(np.int64)).astype(str), _COMPACT[digits])
             if not times.hasnans:
-                return times, _COMPACT[digits]
+                return pd.DatetimeIndex(times), _COMPACT[digits]
     if time_format in (None, "unix"):
         for per_second in (1, 1e3, 1e6, 1e9):
             if high / per_second < _UNIX_SECONDS[1] and (time_format or low / per_second > _UNIX_SECONDS[0]):
-                microseconds = np.round(numbers * (1e6 / per_second)).astype("datetime64[us]")
-                return pd.DatetimeIndex(microseconds, tz="UTC"), "Unix time"
+                microseconds = np.round(numbers * (1e6 / per_second)).astype(np.int64)
+                return pd.to_datetime(microseconds, unit="us", utc=True), "Unix time"
     is_serial = _SERIAL_DAYS[0] < low and high < _SERIAL_DAYS[1] and names_time(name)
     if time_format == "excel" or (is_serial and not time_format):
         seconds = numbers * 86_400
@@ -123,48 +104,33 @@ def parse_numbers(
     return None
 
 
-def _minutes(offset: re.Match[str]) -> int:
-    return (-1 if offset[2] == "-" else 1) * (60 * int(offset[3] or 0) + int(offset[4] or 0))
-
-
-def _full_year(year: str) -> str:
-    """Two digits mean the latest such year that is at most ten years ahead."""
-    if len(year) == 4:
-        return year
-    latest = pd.Timestamp.now().year + 10
-    return str(latest - (latest - int(year)) % 100)
-
-
-def _parse_any_order(texts: list[str], dayfirst: bool | None, table: RawTable) -> pd.DatetimeIndex:
+def _parse_any_order(texts: pd.Series, dayfirst: bool | None, table: RawTable) -> pd.Series:
     """01/02/2024 is settled by the whole column: by a day over 12, or by the only order without jumps."""
-    found = [_THREE_NUMBERS.fullmatch(text) for text in texts]
-    example = next((match for match in found if match), None)
-    if example is None:
-        return _parse(texts)
-    if dayfirst is not None:
-        orders = ["day first" if dayfirst else "month first"]
-    else:
-        may_be_year = len(example[3]) == 2 and all(len(match[1]) == 2 for match in found if match)
+    parts = texts.str.extract(_THREE_NUMBERS).dropna()
+    others = _parse(texts.drop(parts.index))
+    if parts.empty:
+        return others
+    if dayfirst is None:
+        may_be_year = len(parts[2].iloc[0]) == 2 and (parts[0].str.len() == 2).all()
         orders = list(_ORDERS)[: 3 if may_be_year else 2]
-
-    def year_first(match: re.Match[str], order: str) -> str:
-        year, month, day = (match[position + 1] for position in _ORDERS[order])
-        return f"{_full_year(year)}-{month:0>2}-{day:0>2} {match[4]}".strip()
-
+    else:
+        orders = ["day first" if dayfirst else "month first"]
+    clocks = _parse("1970-01-01 " + parts[3]) - pd.Timestamp("1970-01-01")
     readings = {}
     for order in orders:
-        rewritten = [year_first(m, order) if m else text for m, text in zip(found, texts, strict=True)]
-        days = _with_format([text[:10] for text, m in zip(rewritten, found, strict=True) if m], "%Y-%m-%d")
-        readings[order] = (np.count_nonzero(days.isna()), rewritten)
-    fewest = min(failures for failures, _ in readings.values())
-    possible = {order: _parse(text) for order, (failures, text) in readings.items() if failures == fewest}
-    order = next(iter(possible))
-    if not possible[order].hasnans and any(not times.equals(possible[order]) for times in possible.values()):
-        coverage = {order: _coverage(times) for order, times in possible.items()}
+        year, month, day = (parts[position] for position in _ORDERS[order])
+        full_year = year.map({written: _full_year(written) for written in year.unique()})
+        days = _with_format(full_year + "-" + month + "-" + day, "%Y-%m-%d")
+        readings[order] = pd.concat([days + clocks, others]).sort_index()
+    most = max(times.count() for times in readings.values())
+    possible = {order: times for order, times in readings.items() if times.count() == most}
+    order, times = next(iter(possible.items()))
+    if not times.hasnans and not all(map(times.equals, possible.values())):
+        coverage = {order: _coverage(pd.DatetimeIndex(times)) for order, times in possible.items()}
         order, second = sorted(coverage, key=coverage.__getitem__, reverse=True)[:2]
         if coverage[order] < 0.8 or coverage[second] > 0.5:
             raise UserError(
-                f"dates such as '{example[0]}' can be read {order} or {second}. "
+                f"dates such as '{texts[parts.index[0]]}' can be read {order} or {second}. "
                 "Say which: dataset.dayfirst=true or dataset.dayfirst=false"
                 + (", or dataset.time_format=%y-%m-%d" if "year first" in possible else "")
             )
@@ -174,40 +140,37 @@ def _parse_any_order(texts: list[str], dayfirst: bool | None, table: RawTable) -
 
 def _coverage(times: pd.DatetimeIndex) -> float:
     """The share of the steps from first to last that have a row, if the rows keep to their step."""
-    ordinals = np.sort(Step.infer(times).ordinals(times))
-    return float(len(np.unique(ordinals)) / max(np.ptp(ordinals) + 1, len(times.unique())))
+    ordinals = Step.infer(times).ordinals(times)
+    return float(len(np.unique(ordinals)) / max(np.ptp(ordinals) + 1, times.nunique()))
 
 
-def _with_format(texts: list[str] | pd.Series, time_format: str) -> pd.DatetimeIndex:
+def _full_year(year: str) -> str:
+    """Two digits mean the latest such year that is at most ten years ahead; pandas takes 49 for 2049."""
+    latest = pd.Timestamp.now().year + 10
+    return year if len(year) == 4 else str(latest - (latest - int(year)) % 100)
+
+
+def _parse(texts: pd.Series) -> pd.Series:
+    """Dates whose order is beyond doubt: the year comes first, or the month has a name."""
+    times = _with_format(texts.str.strip(), "ISO8601")
+    rest = texts[times.isna()]
+    if len(rest := rest[rest.map(kind_of) == "date"]):
+        ends_day = rest.index[rest.str.contains(_END_OF_DAY)]
+        for pattern, spelling in _RESPELLINGS.items():
+            rest = rest.str.replace(pattern, spelling, case=False, regex=True).str.strip()
+        with warnings.catch_warnings(action="ignore"):
+            usual = guess_datetime_format(rest.iloc[0]) or "ISO8601"
+            # "mixed" is the slowest: it guesses again for each cell.
+            for time_format in ("ISO8601" if "%Y-%d" in usual else usual, "%G-W%V-%u", "mixed"):
+                times = times.fillna(_with_format(rest[times.isna()], time_format))
+        times[ends_day] += pd.Timedelta(days=1)
+    return times.where(times.dt.year >= 1000)  # "Jan 5" has no year
+
+
+def _with_format(texts: pd.Series, time_format: str) -> pd.Series:
+    """Missing where a text does not fit."""
     try:
         times = pd.to_datetime(texts, format=time_format, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise UserError(f"dataset.time_format={time_format} is not a strftime format: {error}.") from error
-    return pd.DatetimeIndex(times).tz_localize(None).as_unit("us")
-
-
-def _parse(texts: list[str]) -> pd.DatetimeIndex:
-    """Dates whose order is beyond doubt: the year comes first, or the month has a name."""
-    times = _with_format(texts, "ISO8601").to_numpy(copy=True)
-    rest = [n for n in np.flatnonzero(np.isnat(times)) if kind_of(texts[n]) == "date"]
-    if rest:
-        plain = np.array([_rewrite(_END_OF_DAY.sub(" 00:00", texts[n])) for n in rest])
-        with warnings.catch_warnings(action="ignore"):
-            usual = guess_datetime_format(str(plain[0])) or "ISO8601"
-            parsed = _with_format(plain.tolist(), "ISO8601" if "%Y-%d" in usual else usual).to_numpy(
-                copy=True
-            )
-            parsed[np.isnat(parsed)] = _with_format(plain[np.isnat(parsed)].tolist(), "mixed")
-        next_day = np.array([bool(_END_OF_DAY.search(texts[n])) for n in rest])
-        times[rest] = parsed + next_day * np.timedelta64(1, "D")
-    times[times < np.datetime64("1000")] = np.datetime64("NaT", "us")  # "Jan 5" has no year
-    return pd.DatetimeIndex(times)
-
-
-def _rewrite(text: str) -> str:
-    if week := re.fullmatch(r"(\d{4})-?W(\d\d)", text, re.IGNORECASE):
-        return str(_with_format([f"{week[1]} {week[2]} 1"], "%G %V %u")[0])
-    for pattern, rewrite in _REWRITES:
-        if match := pattern.fullmatch(text):
-            return rewrite(match)
-    return text
+    return times.dt.tz_localize(None).dt.as_unit("us")

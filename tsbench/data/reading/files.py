@@ -7,7 +7,6 @@ import tarfile
 import warnings
 import zipfile
 import zlib
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +19,9 @@ from tsbench.data.reading.cells import kind_of
 from tsbench.data.reading.layout import SAMPLE_ROWS, find_layout
 from tsbench.data.reading.options import Options
 from tsbench.data.reading.source import NAME_THE_ENCODING, TextFile
-from tsbench.data.reading.table import RawTable, find_names, listed
+from tsbench.data.reading.table import RawTable, find_names
 from tsbench.data.reading.text import read_text
-from tsbench.errors import UserError, did_you_mean, import_extra
+from tsbench.errors import UserError, did_you_mean, import_extra, listed
 
 _DAMAGE = (
     *(OSError, ValueError, KeyError, EOFError, ImportError, SyntaxError),
@@ -49,8 +48,7 @@ def open_table(path: Path, options: Options) -> RawTable:
             return _read_arrays(path, options)
         if suffix in (".xls", ".xlsb", ".ods", ".npy", ".pkl", ".h5", ".feather"):
             raise UserError(f"{suffix} files are not supported. Save it as .csv, .xlsx or .parquet.")
-        inner = Path(path.stem).suffix.lower() if infer_compression(path, "infer") else suffix
-        return _TEXT_FORMATS.get(inner, read_text)(TextFile.at(path, options.encoding), options)
+        return _read_text_format(path, options)
     except UnicodeError as error:
         raise UserError(f"{error}. {NAME_THE_ENCODING}") from error
     except UserError:
@@ -98,16 +96,28 @@ def _read_parquet(path: Path) -> RawTable:
     return table_of(frame)
 
 
-def _read_json_lines(file: TextFile, _: Options) -> RawTable:
+def _read_text_format(path: Path, options: Options) -> RawTable:
+    file = TextFile.at(path, options.encoding)
+    suffix = (Path(path.stem) if infer_compression(path, "infer") else path).suffix.lower()
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        table = _read_json_lines(file)
+    else:
+        table = _read_tsf(file) if suffix == ".tsf" else read_text(file, options)
+    if file.encoding != "utf-8":
+        table.understood.insert(0, f"{file.encoding} text unless dataset.encoding names another")
+    return table
+
+
+def _read_json_lines(file: TextFile) -> RawTable:
     """An object a line: a whole series, as GluonTS writes it, or one row of a table."""
     with file.lines() as lines:
         records = [json.loads(line) if line.lstrip()[0] == "{" else None for line in lines if line.strip()]
     if not records or None in records:
         raise UserError("it must hold one JSON object a line. Save it so, or as .csv or .parquet.")
-    return replace(table_of(pd.DataFrame(records)), understood=file.understood)
+    return table_of(pd.DataFrame(records))
 
 
-def _read_tsf(file: TextFile, _: Options) -> RawTable:
+def _read_tsf(file: TextFile) -> RawTable:
     """The Monash archive's format: lines of @declarations, then `attribute:attribute:value,value`."""
     with file.lines() as stream:
         lines = [line.strip() for line in stream if line.strip() and not line.startswith("#")]
@@ -122,7 +132,7 @@ def _read_tsf(file: TextFile, _: Options) -> RawTable:
         frame[name] = pd.to_datetime(frame[name], format="%Y-%m-%d %H-%M-%S")
     if frequencies := [words[-1] for words in declared if words[0] == "@frequency"]:
         frame["frequency"] = frequencies[0]
-    return replace(table_of(frame), understood=file.understood)
+    return table_of(frame)
 
 
 def _read_arrays(path: Path, options: Options) -> RawTable:
@@ -144,17 +154,13 @@ def _read_arrays(path: Path, options: Options) -> RawTable:
             "series, or dataset.layout=columns if it counts the steps."
         )
     if array.ndim == 3:
-        by_column = (
-            array.transpose(2, 0, 1) if options.layout == "rows" else array.T
-        )  # [columns, series, steps]
+        # [columns, series, steps]
+        by_column = array.transpose(2, 0, 1) if options.layout == "rows" else array.T
         table = table_of(pd.DataFrame({n: list(series) for n, series in enumerate(by_column)}))
     else:
         table = table_of(pd.DataFrame(array))
     table.left_out += [f"'{name}' (another array)" for name in names if name not in tables]
     return table
-
-
-_TEXT_FORMATS = {".tsf": _read_tsf} | dict.fromkeys((".jsonl", ".ndjson", ".json"), _read_json_lines)
 
 
 def _read_workbook(path: Path, options: Options) -> RawTable:
@@ -168,12 +174,10 @@ def _read_workbook(path: Path, options: Options) -> RawTable:
         sheets = [str(name) for name in book.sheet_names]
         sheet = (find_names(options.sheet, sheets, "sheet", "sheet") or [_data_sheet(book, sheets)])[0]
         cells = _cells(book, sheet, None)
-    rows = _as_text(cells.head(SAMPLE_ROWS))
-    layout = find_layout(rows, options)
+    layout = find_layout(_as_text(cells.head(SAMPLE_ROWS)), options)
     body = cells.iloc[layout.start :].dropna(how="all").infer_objects()
     table = RawTable(body.set_axis(body.index + 1), understood=[f"sheet '{sheet}'"])
-    layout.report(rows, table)
-    table.name_columns(layout.names(rows, cells.shape[1]))
+    layout.apply(table)
     return table
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 from tsbench.core.step import Step
 from tsbench.data.reading import limits
 from tsbench.data.reading.options import Options
-from tsbench.data.reading.table import RawTable, counted
-from tsbench.errors import UserError
+from tsbench.data.reading.table import RawTable
+from tsbench.errors import UserError, counted
 
 _MOST_STRAYS = 0.01  # share of rows; past it, the file is not what it was taken for
 _DRIFT = 0.3  # of a day or a week: a reading taken late, a weekly close moved by a holiday
@@ -30,11 +30,9 @@ def round_times(times: pd.Index | None, step: str | None) -> pd.Index | None:
     length = _length_of(step)
     if length >= pd.Timedelta(days=1):
         return times.tz_localize(None).normalize()
-    return (
-        times.round(length)
-        if times.tz is None
-        else times.tz_convert("UTC").round(length).tz_convert(times.tz)
-    )
+    if times.tz is None:
+        return times.round(length)
+    return times.tz_convert("UTC").round(length).tz_convert(times.tz)
 
 
 def _length_of(step: str) -> pd.Timedelta:

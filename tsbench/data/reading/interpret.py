@@ -1,5 +1,6 @@
 """From a table to a series: the same steps for a file and for a DataFrame."""
 
+import re
 from dataclasses import replace
 from itertools import compress
 
@@ -10,28 +11,15 @@ from tsbench.core.panel import Panel, Series
 from tsbench.core.step import Step
 from tsbench.data.reading import grid, long, sentinels, stacking
 from tsbench.data.reading.arrange import arrange
-from tsbench.data.reading.cells import words_of, written_sample_of
+from tsbench.data.reading.cells import words_of
 from tsbench.data.reading.layout import drop_footer
-from tsbench.data.reading.numbers import decimal_shown_by, to_numbers
+from tsbench.data.reading.numbers import decimal_in_columns, to_numbers
 from tsbench.data.reading.options import Options
-from tsbench.data.reading.table import RawTable, counted, listed
+from tsbench.data.reading.table import RawTable
 from tsbench.data.reading.timeline import take_times
-from tsbench.errors import UserError
+from tsbench.errors import UserError, counted, listed
 
-_COUNTER_WORDS = (
-    "no",
-    "nr",
-    "n",
-    "index",
-    "idx",
-    "id",
-    "row",
-    "rowid",
-    "record",
-    "obs",
-    "instant",
-    "unnamed",
-)
+_COUNTER_NAME = re.compile(r"no|nr|n|index|idx|id|row|rowid|record|obs|instant|unnamed")
 _MAIN_MEASURES = ("y", "_value")  # as Nixtla's libraries and InfluxDB call it
 
 
@@ -65,8 +53,9 @@ def interpret(table: RawTable, label: str, options: Options) -> Panel:
         table.left_out += [f"'{name}' (text)" for name in text if name not in ids and name not in used]
         numbers = _without_bookkeeping(numbers, table, leading, used, is_long=bool(ids))
     if not numbers:
+        left_out = listed(table.left_out, 8, quoted=False) or "nothing"
         raise UserError(
-            f"it has no column of numbers (left out: {listed(table.left_out) or 'nothing'}). "
+            f"it has no column of numbers (left out: {left_out}). "
             "Check dataset.separator and dataset.header, or name the columns with dataset.columns."
         )
     columns = ["value"] if ids and len(numbers) == 1 and numbers.keys() <= table.unnamed else list(numbers)
@@ -128,7 +117,7 @@ def _notes(panel: Panel, label: str, table: RawTable) -> tuple[str, ...]:
     return (
         f"Read {label}: {shape}, {step}"
         + (f" ({', '.join(table.understood)})." if table.understood else "."),
-        *([f"Left out: {listed(table.left_out, 12)}."] if table.left_out else []),
+        *([f"Left out: {listed(table.left_out, 12, quoted=False)}."] if table.left_out else []),
         *table.warnings,
     )
 
@@ -139,8 +128,7 @@ def _numeric_columns(
     """The columns of numbers by name, the names of the others, and what is wrong with those that mix both."""
     frame = table.frame
     worded = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind not in "fiub"]
-    if table.decimal is None:
-        table.decimal = decimal_shown_by(cell for name in worded for cell in written_sample_of(frame[name]))
+    table.decimal = table.decimal or decimal_in_columns(frame)
     ids = table.find(options.series_id, "series_id")
     numbers, text, flaws = {}, [name for name in worded if wanted and name not in wanted], {}
     for name in wanted or frame.columns:
@@ -190,7 +178,7 @@ def _without_bookkeeping(
             kept[name] = column
     main = next((name for name in _MAIN_MEASURES if name in kept), None)
     if is_long and main and (others := [name for name in kept if name != main and name not in used]):
-        table.left_out.append(f"{listed(map(repr, others))} (beside '{main}'; dataset.columns keeps them)")
+        table.left_out.append(f"{listed(others, 8)} (beside '{main}'; dataset.columns keeps them)")
         return {name: column for name, column in kept.items() if name not in others}
     return kept
 
@@ -198,7 +186,7 @@ def _without_bookkeeping(
 def _is_counter(name: str, column: np.ndarray, is_leading: bool, is_unnamed: bool) -> bool:
     """A rising column can be a meter reading, so it takes a counter's name or a counter's place too."""
     words = words_of(name)
-    is_named = not words or words[0] in _COUNTER_WORDS or words[-1] in ("id", "index", "no")
+    is_named = not words or bool(_COUNTER_NAME.fullmatch(words[0])) or words[-1] in ("id", "index", "no")
     if not (is_named or is_leading) or len(column) < 3 or (column % 1 != 0).any():
         return False
     moves = np.diff(column)

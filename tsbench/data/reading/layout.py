@@ -32,16 +32,17 @@ _SUMMARY = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average", re.IGNO
 class Layout:
     """Where the names and the data lie among a file's first rows."""
 
+    rows: list[list[str]]
     header: int | None  # positions among the rows
     start: int
     kinds: list[Kind]  # what each column mostly holds
     upper: int | None = None  # the first of two rows that name the columns together
 
-    def names(self, rows: list[list[str]], width: int) -> list[str]:
-        given = [] if self.header is None else rows[self.header]
+    def names(self, width: int) -> list[str]:
+        given = [] if self.header is None else self.rows[self.header]
         if self.upper is not None:
             # pandas writes the name of the index on a line of its own, below the others.
-            stacks = zip_longest(self.kinds, *rows[self.upper : self.start], fillvalue="")
+            stacks = zip_longest(self.kinds, *self.rows[self.upper : self.start], fillvalue="")
             filled = [(kind, [cell.strip() for cell in cells if cell.strip()]) for kind, *cells in stacks]
             given = [
                 "/".join(cells[:2] if kind == "number" and not any(map(names_time, cells)) else cells[-1:])
@@ -49,14 +50,16 @@ class Layout:
             ]
         return [*given, *[""] * width][:width]
 
-    def report(self, rows: list[list[str]], table: RawTable) -> None:
+    def apply(self, table: RawTable) -> None:
+        """Name the columns of the data, and say what was above it."""
+        table.name_columns(self.names(table.frame.shape[1]))
         word = table.row_word
         if self.header is None:
             table.understood.append("no header")
         elif self.header:
             table.understood.append(f"header in {word} {self.header + 1}")
         naming = [self.header] if self.upper is None else range(self.upper, self.start)
-        skipped = [n + 1 for n in range(self.start) if n not in naming and "".join(rows[n]).strip()]
+        skipped = [n + 1 for n in range(self.start) if n not in naming and "".join(self.rows[n]).strip()]
         if skipped:
             which = f"{word} {skipped[0]}" if len(skipped) == 1 else f"{len(skipped)} {word}s"
             table.left_out.append(f"{which} (above the data)")
@@ -100,7 +103,7 @@ def find_layout(rows: list[list[str]], options: Options) -> Layout:
             "dataset.separator=tab"
         )
     if options.header is False:
-        return Layout(None, first, kinds)
+        return Layout(rows, None, first, kinds)
     above = [n for n in filled if n < first]
     header: int | None
     if options.header in (None, True) and dated is None and _names_steps(rows, first, body):
@@ -116,11 +119,11 @@ def find_layout(rows: list[list[str]], options: Options) -> Layout:
         if header is None and dated is None and _is_numeric_header(rows[first], body, first):
             header = first
     if header is None:
-        return Layout(None, first, kinds)
+        return Layout(rows, None, first, kinds)
     # Rows of words under the header are units; a row with values is data, whatever else is wrong with it.
     units = [n for n in above if n > header and (tally(n)[2] > tally(n)[0] or not tally(n)[0])]
     start = max([header, *units]) + 1
-    return Layout(header, start, kinds, _upper_of_two(rows[:start], header, kinds))
+    return Layout(rows, header, start, kinds, _upper_of_two(rows[:start], header, kinds))
 
 
 def _upper_of_two(rows: list[list[str]], header: int, kinds: list[Kind]) -> int | None:

@@ -61,6 +61,6 @@ def series_of(table: RawTable, ids: list[str], options: Options) -> pd.Categoric
     """Each row's series, in the order in which the file first names them; missing where it is not kept."""
     labels = table.labels(ids)
     if (nameless := labels.isna()).any():
-        raise UserError(f"{table.place(int(nameless.argmax()))} names no series in '{ids[0]}'. Fill it in.")
+        raise UserError(f"{table.place(nameless)} names no series in '{ids[0]}'. Fill it in.")
     picked = find_names(options.series, labels.categories.tolist(), "series", "series")
     return labels.set_categories(picked) if picked else labels

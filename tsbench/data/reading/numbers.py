@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 
-from tsbench.data.reading.cells import bare_number, missing_words
+from tsbench.data.reading.cells import bare_number, missing_words, sample_of
 from tsbench.data.reading.options import Decimal, Options
 from tsbench.data.reading.table import RawTable
 from tsbench.errors import UserError
@@ -23,8 +23,9 @@ _FORMS: dict[Decimal, re.Pattern[str]] = {"point": _written_with(".", ","), "com
 _TO_PLAIN = {"point": str.maketrans("", "", ","), "comma": str.maketrans(",", ".", ".")}
 _ENOUGH_TO_TELL = 50
 _MEASURED_VALUES = 10  # fewer, such as "250 ml" and "500 ml", are labels
+_HUNDREDS = re.compile(r"\d{3}")
 _BELOW = re.compile(r"< ?[\d.,]+")
-_WITH_UNIT = re.compile(r"([-+]?\d[\d.,]*) ((?:[^\W\d]|°)[^\s]{0,7})")
+_WITH_UNIT = re.compile(r"^(?P<number>[-+]?\d[\d.,]*) (?P<unit>(?:[^\W\d]|°)\S{0,7})$")
 
 
 def decimal_shown_by(cells: Iterable[str]) -> Decimal | None:
@@ -37,11 +38,32 @@ def decimal_shown_by(cells: Iterable[str]) -> Decimal | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
-def is_hundreds(number: str) -> bool:
-    return len(number) == 3 and number.isdecimal()
+def decimal_in_columns(frame: pd.DataFrame) -> Decimal | None:
+    """Only cells stored as text tell: a stored number prints with a point, whatever the file's mark."""
+    cells = []
+    for name in (name for name, dtype in frame.dtypes.items() if dtype.kind == "O"):
+        column = frame[name]
+        if column.dtype == object:
+            column = column[[isinstance(cell, str) for cell in column]]
+        cells += sample_of(column)
+    return decimal_shown_by(cells)
 
 
-def settle_marks(numbers: list[str], where: str) -> Decimal:
+def decimal_in_rows(rows: list[list[str]], separator: str) -> Decimal | None:
+    """Those who do not separate with commas may write 1.234 for 1234."""
+    if separator == ",":
+        return None
+    if decimal := decimal_shown_by(cell for row in rows for cell in row):
+        return decimal
+    columns = [list(filter(None, map(bare_number, cells))) for cells in zip_longest(*rows, fillvalue="")]
+    pointed = [column for column in columns if any("." in number for number in column)]
+    suspects = [column for column in pointed if any(map(_HUNDREDS.fullmatch, column))]
+    if suspects or (pointed and separator == ";"):
+        return _settle_marks((suspects or pointed)[0], "this file")
+    return None
+
+
+def _settle_marks(numbers: list[str], where: str) -> Decimal:
     """For a column whose numbers all fit both marks, such as 987 and 1,234.
 
     Decimals written without trailing zeros would show one or two places now and then, so bare whole
@@ -50,7 +72,7 @@ def settle_marks(numbers: list[str], where: str) -> Decimal:
     marked = [number for number in numbers if "," in number or "." in number]
     if not marked:
         return "point"
-    if len(set(marked)) >= _ENOUGH_TO_TELL and any(map(is_hundreds, numbers)):
+    if len(set(marked)) >= _ENOUGH_TO_TELL and any(map(_HUNDREDS.fullmatch, numbers)):
         return "point" if "," in marked[0] else "comma"
     raise UserError(
         f"in {where}, '{marked[0]}' may have a decimal mark or a thousands separator. "
@@ -66,72 +88,51 @@ def to_numbers(table: RawTable, name: str, options: Options, *, required: bool =
     if column.dtype.kind in "fiub":
         return column.to_numpy(np.float64, na_value=np.nan)
     codes, distinct = pd.factorize(column)
-    missing = missing_words(options.missing) | {""}
-    values = np.full(len(distinct) + 1, np.nan)  # code -1, an empty cell, lands on the extra NaN
-    written: dict[int, str] = {}
-    stray: list[int] = []
-    below: list[int] = []
-    stored = 0
-    cells = distinct.tolist()
-    if len(cells) >= _MEASURED_VALUES:
-        cells = _without_unit(cells, missing)
-    for code, cell in enumerate(cells):
-        if pd.api.types.is_number(cell):
-            values[code], stored = cell, stored + 1
-        elif (text := str(cell).strip()).lower() in missing:
-            continue
-        elif text[0] == "<" and options.below_limit is not None and (number := bare_number(text[1:])):
-            written[code] = number
-            below.append(code)
-        elif (number := bare_number(text)) is None:
-            stray.append(code)
-        else:
-            written[code] = number
+    cells = pd.Series(distinct.tolist(), dtype=object)  # this and its parts are indexed by code
+    stored = cells.loc[cells.map(pd.api.types.is_number)].astype(np.float64)
+    texts = cells.drop(stored.index).astype(str).str.strip()
+    texts = texts[~texts.str.lower().isin(missing_words(options.missing) | {""})]
+    if len(cells) >= _MEASURED_VALUES and stored.empty:
+        texts = _without_unit(texts)
+    without_limits = texts if options.below_limit is None else texts.str.removeprefix("<")
+    written = without_limits.map(bare_number).dropna()
+
+    words, numbers = texts.drop(written.index), stored.index.union(written.index)
+    are_limits = len(words) <= 2 and any(map(_BELOW.fullmatch, words))
     # Words must lead in variety as well as in cells: "offline" may fill most of a numeric column.
-    has_limits = any(_BELOW.fullmatch(str(cells[code])) for code in stray) and len(stray) <= 2
-    if stray and not required and not has_limits and len(stray) >= stored + len(written):
-        word_cells = np.isin(codes, stray).sum()
-        if (
-            name in options.known
-            or word_cells > np.isin(codes, list(written)).sum() + (~np.isnan(values[codes])).sum()
-        ):
-            return None
-    if written:
-        decimal = options.decimal or _decimal_of(list(written.values()), table, name)
-        plain = {
-            code: number.translate(_TO_PLAIN[decimal])
-            for code, number in written.items()
-            if _FORMS[decimal].fullmatch(number)
-        }
-        if not plain and not stored and not required and not options.decimal:
-            return None  # version numbers, addresses
-        stray += written.keys() - plain.keys()
-        values[list(plain)] = pd.to_numeric(pd.Series(list(plain.values()), dtype=object))
-        values[below] *= options.below_limit or 0
-    if stray:
-        cell = str(distinct[min(stray)]).strip()[:40]
+    lead_in_variety = len(words) >= max(len(numbers), 1) and not are_limits and not required
+    if lead_in_variety and (
+        name in options.known or np.isin(codes, words.index).sum() > np.isin(codes, numbers).sum()
+    ):
+        return None
+
+    decimal = options.decimal or _decimal_of(written.tolist(), table, name)
+    fitting = written[written.map(_FORMS[decimal].fullmatch).notna()]
+    if len(written) and fitting.empty and stored.empty and not required and not options.decimal:
+        return None  # version numbers, addresses
+    if len(strays := texts.index.difference(fitting.index)):
+        cell = str(cells[strays[0]]).strip()[:40]
+        mark = f" with a decimal {decimal} (see dataset.decimal)" if strays[0] in written else ""
+        halve = "Give it half its limit with dataset.below_limit=0.5"
+        remedy = halve if _BELOW.fullmatch(cell) else "Correct it"
         raise UserError(
-            f"{table.place(int(np.argmax(codes == min(stray))))}, column '{name}': '{cell}' is not a number"
-            + (f" with a decimal {decimal} (see dataset.decimal)" if min(stray) in written else "")
-            + (
-                ". Give it half its limit with dataset.below_limit=0.5"
-                if _BELOW.fullmatch(cell)
-                else ". Correct it"
-            )
-            + f", count it as missing with \"dataset.missing=['{cell}']\", "
+            f"{table.place(codes == strays[0])}, column '{name}': '{cell}' is not a number{mark}. {remedy}, "
+            f"count it as missing with \"dataset.missing=['{cell}']\", "
             f"or leave the column out with \"dataset.drop=['{name}']\"."
         )
+    values = np.full(len(cells) + 1, np.nan)  # code -1, an empty cell, lands on the extra NaN
+    values[stored.index] = stored
+    values[texts.index] = pd.to_numeric(fitting.astype(object).str.translate(_TO_PLAIN[decimal]))
+    values[texts.index[texts.str.startswith("<")]] *= options.below_limit or 0
     return values[codes]
 
 
-def _without_unit(cells: list[Any], missing: frozenset[str]) -> list[Any]:
+def _without_unit(texts: pd.Series) -> pd.Series:
     """990 MiB is 990, if every cell has that same unit."""
-    filled = (text for cell in cells if (text := str(cell).strip()).lower() not in missing)
-    if not (first := _WITH_UNIT.fullmatch(next(filled, ""))):
-        return cells
-    if not all((match := _WITH_UNIT.fullmatch(text)) and match[2] == first[2] for text in filled):
-        return cells
-    return [str(cell).strip().removesuffix(f" {first[2]}") for cell in cells]
+    if texts.empty or not _WITH_UNIT.fullmatch(texts.iloc[0]):
+        return texts
+    parts = texts.str.extract(_WITH_UNIT)
+    return parts["number"] if parts["unit"].nunique(dropna=False) == 1 else texts
 
 
 def _decimal_of(numbers: list[str], table: RawTable, name: str) -> Decimal:
@@ -139,4 +140,4 @@ def _decimal_of(numbers: list[str], table: RawTable, name: str) -> Decimal:
         return decimal
     if not any("," in number for number in numbers):
         return "point"
-    return settle_marks(numbers, f"column '{name}'")
+    return _settle_marks(numbers, f"column '{name}'")

@@ -41,6 +41,11 @@ class Options:
     known: Sequence[str] = ()
     is_newer: bool = False
 
+    @property
+    def mentioned(self) -> set[str]:
+        """The columns that an option or the task names, and that must therefore reach the long table."""
+        return {*self.used, *self.known, *as_list(self.columns), *as_list(self.drop)}
+
 
 def as_list(option: Names | Missing | None) -> list[str]:
     """One name or several, as text: the command line turns `3` into a number."""

@@ -50,11 +50,3 @@ class TextFile:
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         with get_handle(self.path, "rb", compression="infer", is_text=False) as file:
             yield io.TextIOWrapper(file.handle, encoding, newline=newline)
-
-    @property
-    def understood(self) -> list[str]:
-        return (
-            []
-            if self.encoding == "utf-8"
-            else [f"{self.encoding} text unless dataset.encoding names another"]
-        )

@@ -153,8 +153,8 @@ def from_lists(table: RawTable, options: Options) -> RawTable:
     if stepped:
         times = _times_from_starts(table, lengths, options)
     if any(re.fullmatch(r"target(_\d+)?", name) for name in flat.frame.columns):
-        asked = {*options.used, *options.known, *as_list(options.columns), *as_list(options.drop)}
-        others = [name for name in flat.frame.columns if not name.startswith("target") and name not in asked]
+        others = [name for name in flat.frame.columns if not name.startswith("target")]
+        others = [name for name in others if name not in options.mentioned]
         table.left_out += [f"'{name}' (beside 'target'; dataset.columns keeps it)" for name in others]
         flat.remove(others)
     measures = {name: flat.frame[name].to_numpy() for name in flat.frame.columns}
@@ -231,10 +231,10 @@ def _long_table(
     ids = table.find(options.series_id, "series_id") or _telling_apart(table)
     if (unclear := table.labels(ids).isna() | pd.Index(table.labels(ids)).duplicated()).any():
         raise UserError(
-            f"{table.place(int(unclear.argmax()))} has no name of its own in '{' + '.join(ids)}'. "
+            f"{table.place(unclear)} has no name of its own in '{' + '.join(ids)}'. "
             "Correct it, or name the columns that tell the series apart: dataset.series_id=[NAME,OTHER]"
         )
-    asked = {*ids, *options.used, *options.known, *as_list(options.columns), *as_list(options.drop)}
+    asked = {*ids, *options.mentioned}
     attributes = table.frame[[name for name in table.frame.columns if name in asked and name not in measures]]
     others = [name for name in table.frame.columns if name not in asked and name not in table.unnamed]
     table.left_out += [f"'{name}' (attribute)" for name in others]

@@ -70,8 +70,9 @@ class RawTable:
         merged, categories = pd.factorize(texts.where(texts != ""))
         return pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[codes], categories)
 
-    def place(self, position: int) -> str:
-        return f"{self.row_word} {self.frame.index[position]}"
+    def place(self, marked: np.ndarray) -> str:
+        """The first of the marked rows, as the user finds it: "line 12"."""
+        return f"{self.row_word} {self.frame.index[int(marked.argmax())]}"
 
     def find(self, names: Names | None, option: str) -> list[str]:
         return find_names(names, list(self.frame.columns), option, "column")
@@ -86,12 +87,3 @@ def find_names(names: Names | None, known: list[str], option: str, noun: str) ->
             raise UserError(f"dataset.{option}: there is no {noun} '{name}'. {did_you_mean(name, known)}")
         found.append(name if name in exact else folded[name.casefold()])
     return list(dict.fromkeys(found))
-
-
-def listed(items: Iterable[str], most: int = 8) -> str:
-    items = list(items)
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

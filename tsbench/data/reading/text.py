@@ -16,14 +16,14 @@ import numpy as np
 import pandas as pd
 
 from tsbench.data.reading import limits
-from tsbench.data.reading.cells import MISSING_WORDS, bare_number, kind_of, step_names, written_sample_of
+from tsbench.data.reading.cells import MISSING_WORDS, kind_of, step_names
 from tsbench.data.reading.layout import SAMPLE_ROWS, Layout, find_layout, middle_of_body
 from tsbench.data.reading.long import names_an_id
-from tsbench.data.reading.numbers import decimal_shown_by, is_hundreds, settle_marks
+from tsbench.data.reading.numbers import decimal_in_columns, decimal_in_rows, decimal_shown_by
 from tsbench.data.reading.options import Decimal, Options, as_list
 from tsbench.data.reading.source import NAME_THE_ENCODING, TextFile
-from tsbench.data.reading.table import RawTable, counted
-from tsbench.errors import UserError
+from tsbench.data.reading.table import RawTable
+from tsbench.errors import UserError, counted
 
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 _HEAD_CHARACTERS = 1_000_000
@@ -55,40 +55,40 @@ def read_text(file: TextFile, options: Options) -> RawTable:
     rows, ends = _split(lines, separator)
     limits.check_shape(0, max(map(len, rows)))
     layout = find_layout(rows, options)
-    width = max(len(row) for row in rows[layout.start if layout.header is None else layout.header :])
+    body = rows[layout.start :]
+    width = max(map(len, body if layout.header is None else rows[layout.header :]))
     if options.layout == "rows":  # the longest series may come anywhere
         with file.lines() as stream:
             width = max(width, *(len(_split([line], separator)[0][0]) for line in stream))
-    skipped = ends[layout.start - 1] if layout.start else 0
-    padded = any(f"{separator} " in line for line in lines)
-    plain = text.count("\r") == text.count("\r\n") and not any(
-        line.count('"') % 2 for line in lines[:skipped]
-    )
-    labels = _label_columns(layout.names(rows, width), rows[layout.start :], options)
-    source = _Source(file, separator, skipped, padded, plain, labels)
-
-    first_rows = rows[layout.start :][: _SAMPLE_CELLS // width + 1]
-    decimal = options.decimal or decimal_shown_by(cell for row in first_rows for cell in row)
     if file.size > limits.CELLS:  # only then can it hold too many
         limits.check_shape(file.size * text.count("\n") // len(text), width)
+
+    skipped = ends[layout.start - 1] if layout.start else 0
+    padded = any(f"{separator} " in line for line in lines)
+    has_odd_quotes = any(line.count('"') % 2 for line in lines[:skipped])
+    plain = text.count("\r") == text.count("\r\n") and not has_odd_quotes
+    labels = _label_columns(layout.names(width), body, options)
+    source = _Source(file, separator, skipped, padded, plain, labels)
+
+    first_cells = itertools.chain(*body[: _SAMPLE_CELLS // width + 1])
+    decimal = options.decimal or decimal_shown_by(first_cells)
     frame = _parse(source, decimal, width, layout)
     if decimal is None:
-        decimal = _decimal_further_down(frame) or _decimal_of_points(rows[layout.start :], separator)
+        decimal = decimal_in_columns(frame) or decimal_in_rows(body, separator)
         if decimal == "comma":
             frame = _parse(source, decimal, width, layout)
     frame.index += skipped + 1
 
-    table = RawTable(frame, "line", decimal, understood=file.understood)
-    if source.separator != "," and width > 1:
+    table = RawTable(frame, "line", decimal)
+    if separator != "," and width > 1:
         names = {character: name for name, character in _SEPARATORS.items()}
-        table.understood.append(f"{names.get(source.separator, source.separator)}-separated")
+        table.understood.append(f"{names.get(separator, separator)}-separated")
     if decimal == "comma":
         table.understood.append("decimal comma")
-    layout.report(rows, table)
     if layout.header is not None:
         _check_overhang(table, len(rows[layout.header]))
     _check_short_lines(table, source, len(layout.kinds))
-    table.name_columns(layout.names(rows, width))
+    layout.apply(table)
     return table
 
 
@@ -175,28 +175,6 @@ def _parse(source: _Source, decimal: Decimal | None, width: int, layout: Layout)
         raise UserError(f"a quotation mark may be left open ({str(error).strip()}).") from error
     limits.check_shape(*frame.shape)
     return frame.astype(dict.fromkeys(source.labels, "category")) if source.labels else frame
-
-
-def _decimal_further_down(frame: pd.DataFrame) -> Decimal | None:
-    """For a file whose first rows do not show the decimal mark."""
-    worded = [frame[name] for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
-    return decimal_shown_by(cell for column in worded for cell in written_sample_of(column))
-
-
-def _decimal_of_points(rows: list[list[str]], separator: str) -> Decimal | None:
-    """Those who do not separate with commas may write 1.234 for 1234."""
-    if separator == ",":
-        return None
-    if decimal := decimal_shown_by(cell for row in rows for cell in row):
-        return decimal
-    columns = [
-        list(filter(None, map(bare_number, cells))) for cells in itertools.zip_longest(*rows, fillvalue="")
-    ]
-    pointed = [column for column in columns if any("." in number for number in column)]
-    suspects = [column for column in pointed if any(map(is_hundreds, column))]
-    if suspects or (pointed and separator == ";"):
-        return settle_marks((suspects or pointed)[0], "this file")
-    return None
 
 
 def _check_overhang(table: RawTable, named: int) -> None:

@@ -1,26 +1,16 @@
 """Which columns tell the time of a row, and what that time is."""
 
 import re
-import zoneinfo
 
 import numpy as np
 import pandas as pd
 
-from tsbench.data.reading import dates
-from tsbench.data.reading.cells import (
-    CLOCK,
-    MONTHS,
-    kind_of,
-    mentions_time,
-    mostly,
-    names_time,
-    sample_of,
-    words_of,
-)
+from tsbench.data.reading import dates, zones
+from tsbench.data.reading.cells import CLOCK, MONTHS, mentions_time, mostly, names_time, sample_of, words_of
 from tsbench.data.reading.numbers import to_numbers
 from tsbench.data.reading.options import Options
-from tsbench.data.reading.table import RawTable, counted
-from tsbench.errors import UserError, did_you_mean
+from tsbench.data.reading.table import RawTable
+from tsbench.errors import UserError, counted
 
 _PART_NAMES = {
     "year": ("year", "yr", "yyyy", "jahr"),
@@ -33,6 +23,8 @@ _PART_NAMES = {
     "second": ("second",),
 }
 _PARTS = {alias: part for part, aliases in _PART_NAMES.items() for alias in aliases}
+_MONTH_NUMBERS = {month: number for number, month in enumerate(MONTHS, 1)}
+_ORDINAL_NAMES = ("step", "period", "month", "day", "week")
 _MIDNIGHT = re.compile(r"(?<![\d:])(0?0:00(:00)?|12:00(:00)? ?AM)", re.IGNORECASE)
 _SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 
@@ -62,7 +54,7 @@ def take_times(table: RawTable, options: Options) -> pd.Index | None:
         if options.time_format and "%" in options.time_format:
             table.frame[main], clocks = table.labels(names, " "), []
         times, offsets = _from_one_column(table, main, options)
-        zone = zone or dates.labelled_zone(table.frame[main])
+        zone = zone or zones.labelled_zone(table.frame[main])
     source = " + ".join(f"'{name}'" for name in names)
     if isinstance(times, pd.DatetimeIndex):
         for name in clocks:
@@ -70,7 +62,7 @@ def take_times(table: RawTable, options: Options) -> pd.Index | None:
             if not (clock == times - times.normalize()).all():  # else the timestamp holds it already
                 times = times + clock
         table.remove(names)
-        times = _in_zone(times.as_unit("us").rename(None), offsets, table, zone)
+        times = zones.in_zone(times.as_unit("us").rename(None), offsets, table, zone)
         table.understood.append(f"time from {source}" + (f" in {times.tz}" if times.tz else ""))
     else:
         table.understood.append(f"order from {source}")
@@ -135,14 +127,7 @@ def _counts_time(column: pd.Series) -> bool:
     name = str(column.name)
     if names_time(name):
         return bool(column.notna().any())
-    is_ordinal = name == "t" or name.lower() in (
-        "step",
-        "period",
-        "month",
-        "day",
-        "week",
-    )  # T is a temperature
-    if not is_ordinal and not mentions_time(name):
+    if name != "t" and name.lower() not in _ORDINAL_NAMES and not mentions_time(name):  # T is a temperature
         return False
     numbers = pd.to_numeric(column, errors="coerce").dropna().to_numpy(np.float64)
     if not len(numbers):
@@ -189,38 +174,33 @@ def _complete_numbers(table: RawTable, name: str, options: Options) -> np.ndarra
     numbers = to_numbers(table, name, options, required=True)
     assert numbers is not None
     if (absent := ~np.isfinite(numbers)).any():
-        raise UserError(
-            f"{table.place(int(absent.argmax()))} has no time in '{name}'. Fill it in or delete it."
-        )
+        raise UserError(f"{table.place(absent)} has no time in '{name}'. Fill it in or delete it.")
     return numbers
 
 
 def _from_parts(table: RawTable, parts: dict[str, str], options: Options) -> pd.DatetimeIndex:
-    def numbers(part: str, absent: int) -> np.ndarray:
-        if part not in parts:
-            return np.full(len(table.frame), absent)
-        column = table.frame[parts[part]]
-        if part == "month" and mostly(column, "text"):
-            by_name = {month: number for number, month in enumerate(MONTHS, 1)}
-            return column.astype(str).str.strip().str[:3].str.lower().map(by_name).to_numpy(np.float64)
-        if part == "quarter" and mostly(column, "text"):
-            return pd.to_numeric(column.astype(str).str.strip("Qq "), errors="coerce").to_numpy(np.float64)
-        return _complete_numbers(table, parts[part], options)
-
-    if "month" in parts:
-        month, day, later_days = numbers("month", 1), numbers("day", 1), 0 * numbers("year", 0)
-    else:
-        month, day = 3 * numbers("quarter", 1) - 2, np.ones(len(table.frame))
-        later_days = numbers("doy" if "doy" in parts else "day", 1) - 1
-    fields = pd.DataFrame({"year": numbers("year", 0), "month": month, "day": day})
-    days = pd.DatetimeIndex(pd.to_datetime(fields, errors="coerce"))
-    if (bad := days.isna() | (fields % 1 != 0).any(axis="columns").to_numpy()).any():
+    given = {part: _part_as_numbers(table, name, part, options) for part, name in parts.items()}
+    fields = pd.DataFrame({"day": 1, **given})
+    if "month" not in given:  # days count from the start of the quarter or year
+        hours = given.get("hour", 0) + 24 * (given.get("doy", fields["day"]) - 1)
+        fields = fields.assign(month=3 * given.get("quarter", 1) - 2, day=1, hour=hours)
+    fields = fields.drop(columns=["quarter", "doy"], errors="ignore")
+    times = pd.DatetimeIndex(pd.to_datetime(fields, errors="coerce"))
+    if (bad := times.isna() | (fields[["year", "month", "day"]].to_numpy() % 1).any(axis=1)).any():
         raise UserError(
-            f"{table.place(int(bad.argmax()))}: the columns {', '.join(parts.values())} do not make a date. "
+            f"{table.place(bad)}: the columns {', '.join(parts.values())} do not make a date. "
             "Correct them, name the time columns with dataset.time, or set dataset.time=false."
         )
-    seconds = 86_400 * later_days + sum(length * numbers(part, 0) for part, length in _SECONDS.items())
-    return days + pd.to_timedelta(seconds, unit="s")
+    return times.round("us")
+
+
+def _part_as_numbers(table: RawTable, name: str, part: str, options: Options) -> np.ndarray:
+    column = table.frame[name]
+    if part == "month" and mostly(column, "text"):
+        return column.astype(str).str.strip().str[:3].str.lower().map(_MONTH_NUMBERS).to_numpy(np.float64)
+    if part == "quarter" and mostly(column, "text"):
+        return pd.to_numeric(column.astype(str).str.strip("Qq "), errors="coerce").to_numpy(np.float64)
+    return _complete_numbers(table, name, options)
 
 
 def _seconds_into_day(table: RawTable, name: str, options: Options) -> np.ndarray:
@@ -244,53 +224,9 @@ def _seconds_into_day(table: RawTable, name: str, options: Options) -> np.ndarra
         clock = CLOCK.fullmatch(cell.strip())
         if not clock or int(clock[1]) > 24 or int(clock[2]) > 59:
             raise UserError(
-                f"{table.place(int(np.argmax(codes == code)))}, column '{name}': '{cell}' is not a time of "
+                f"{table.place(codes == code)}, column '{name}': '{cell}' is not a time of "
                 "day such as 13:30. Correct it, or use dataset.time and dataset.time_format."
             )
         hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm") if clock[4] else int(clock[1])
         seconds[code] = 3600 * hour + 60 * int(clock[2]) + float(clock[3] or 0)
     return seconds[codes]
-
-
-def _in_zone(
-    times: pd.DatetimeIndex, offsets: pd.TimedeltaIndex | None, table: RawTable, zone: str | None
-) -> pd.DatetimeIndex:
-    """Offsets become UTC whether or not they vary, so that a winter file and a later one agree."""
-    if zone is not None and zone not in (known := zoneinfo.available_timezones()):
-        raise UserError(f"dataset.timezone={zone} is not a time zone. {did_you_mean(zone, sorted(known))}")
-    wall = times.tz_localize(None)
-    if offsets is not None:
-        times = (wall - offsets).tz_localize("UTC")
-    if zone is not None:
-        times = times.tz_convert(zone) if times.tz else _localize(times, zone, table)
-        wall = times.tz_localize(None)
-    if times.tz is None:
-        return times
-    # Rows that follow the wall clock (every midnight, every six hours) are uneven in UTC.
-    on_wall, in_utc = (np.unique(np.diff(np.sort(t.unique().to_numpy("int64")))) for t in (wall, times))
-    if len(on_wall) and on_wall[0] > 3_600_000_000:
-        is_daily_text = on_wall[0] >= 86_400_000_000 and offsets is not None and len(on_wall) <= len(in_utc)
-        if is_daily_text or len(on_wall) < len(in_utc):
-            return wall
-    return times
-
-
-def _localize(wall: pd.DatetimeIndex, zone: str, table: RawTable) -> pd.DatetimeIndex:
-    """In the hour that comes twice, the earlier row is summer time. An hour that is skipped may be blank."""
-    moves = np.diff(wall.to_numpy("int64"), prepend=wall[:1].to_numpy("int64"))
-    newest_first = np.sign(moves).sum() < 0
-    # A long jump back begins the next series of a long file, unless the rows are shuffled.
-    jumps = (-moves if newest_first else moves) < -3_600_000_000
-    copies = pd.Series(wall).groupby([wall, jumps.cumsum() * (jumps.mean() < 0.2)])
-    is_summer = 2 * copies.cumcount(ascending=not newest_first) < copies.transform("size")
-    times = wall.tz_localize(zone, ambiguous=is_summer.to_numpy(), nonexistent="NaT")
-    if not times.hasnans:
-        return times
-    for position in np.flatnonzero(times.isna()).tolist():
-        if any(pd.notna(cell) and kind_of(str(cell)) == "number" for cell in table.frame.iloc[position]):
-            raise UserError(
-                f"{table.place(position)}: {wall[position]} does not exist in {zone}, whose clocks skip it. "
-                "If the file ignores daylight saving, leave dataset.timezone out."
-            )
-    table.frame = table.frame[times.notna()]
-    return times.dropna()
