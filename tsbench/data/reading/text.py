@@ -29,7 +29,7 @@ _SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space":
 _HEAD_CHARACTERS = 1_000_000
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_CELLS = 1_000
-_LARGE_BYTES = 20_000_000
+_LARGE_BYTES = 2_000_000  # a column
 _GAPS = ["", *MISSING_WORDS, *(word.lower() for word in MISSING_WORDS)]
 
 
@@ -144,7 +144,8 @@ def _parse(source: _Source, decimal: Decimal | None, width: int, layout: Layout)
     # A long file repeats its names and dates, which as categories take a tenth of the memory.
     dated = {column for column, kind in enumerate(layout.kinds) if kind == "date"}
     as_text: dict[int, Any] = dict.fromkeys(worded, str)
-    if source.file.size > _LARGE_BYTES:  # but pandas makes numbers of categories that are all digits
+    is_long = source.file.size > _LARGE_BYTES * width
+    if is_long:  # but pandas makes numbers of categories that are all digits
         as_text |= dict.fromkeys((worded | dated) - source.labels, "category")
     # In a column that names series, "NA" is a name. Lists by column cost too much time on wide files.
     by_column: dict[Any, list[str]] = {column: [""] if column in worded else _GAPS for column in range(width)}
@@ -161,6 +162,8 @@ def _parse(source: _Source, decimal: Decimal | None, width: int, layout: Layout)
                 sep=r"\s+" if source.separator == " " else source.separator,
                 decimal="," if decimal == "comma" else ".",
                 skiprows=0 if file else source.skipped,
+                # Keeps pandas to one core: it would read everything again if its cores' categories differed.
+                nrows=limits.CELLS if is_long else None,
                 header=None,
                 names=range(width),
                 dtype=as_text or None,
