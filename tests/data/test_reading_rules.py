@@ -85,6 +85,12 @@ def test_gaps_in_calendar_steps(read, frequency):
         (["11/2023", "12/2023", "01/2024"], "2024-01-01"),
         (["202311", "202312", "202401"], "2024-01-01"),
         (["2023Q3", "2023Q4", "2024Q1"], "2024-01-01"),
+        (["Q3 2023", "Q4 2023", "Q1 2024"], "2024-01-01"),
+        (["2023M11", "2023M12", "2024M1"], "2024-01-01"),
+        (["2023年11月", "2023年12月", "2024年1月"], "2024-01-01"),
+        (["Nov-66", "Dec-66", "Jan-67"], "1967-01-01"),
+        (["30.12.2023 18.30", "31.12.2023 18.30", "1.1.2024 18.30"], "2024-01-01T18:30"),
+        ([f"2024-01-01T0{hour}:00-03:30" for hour in (1, 2, 3)], "2024-01-01T06:30Z"),
         (["2023-W51", "2023-W52", "2024-W01"], "2024-01-01"),
         (["2022", "2023", "2024"], "2024-01-01"),
         (["1704060000000", "1704063600000", "1704067200000"], "2024-01-01T00:00Z"),
@@ -94,6 +100,21 @@ def test_other_spellings_of_time(read, cells, last):
     series = read(csv(cells))
     assert_column(series, [0.5, 1.5, 2.5])
     assert series.times[-1] == pd.Timestamp(last)
+
+
+@pytest.mark.parametrize(
+    ("parts", "first"),
+    [
+        ({"month": ["Jan", "February", "mar"]}, "2024-01-01"),
+        ({"quarter": ["Q2", "Q3", "Q4"]}, "2024-04-01"),
+        ({"doy": [60, 61, 62]}, "2024-02-29"),
+        ({"month": 2, "day": 29, "hour": [24, 25, 26]}, "2024-03-01"),
+    ],
+)
+def test_a_year_and_further_parts(parts, first):
+    panel = from_frame(pd.DataFrame({"year": 2024, **parts, "a": [0.5, 1.5, 2.5]}), label="")
+    assert_column(panel, [0.5, 1.5, 2.5])
+    assert panel.times[0] == pd.Timestamp(first)
 
 
 @pytest.mark.parametrize("start", ["2024-03-30", "2024-10-26"])

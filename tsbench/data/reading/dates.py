@@ -49,7 +49,7 @@ def parse_text(
     is_plain = not time_format and cells.str.fullmatch(_PLAIN_ISO).all()
     if is_plain and not (wall := _with_format(cells, "ISO8601")).hasnans:
         return pd.DatetimeIndex(wall)[codes], None
-    cells = cells.str.split().str.join(" ").astype(str)
+    cells = pd.Series([" ".join(cell.split()) for cell in cells.tolist()], dtype=str)
     if not time_format:
         cells = cells.str.replace(zones.LABEL, "", regex=True).str.replace(_INTERVAL_END, r"\1", regex=True)
 
@@ -157,7 +157,7 @@ def _parse(texts: pd.Series) -> pd.Series:
     if len(rest := rest[rest.map(kind_of) == "date"]):
         ends_day = rest.index[rest.str.contains(_END_OF_DAY)]
         for pattern, spelling in _RESPELLINGS.items():
-            rest = rest.str.replace(pattern, spelling, case=False, regex=True).str.strip()
+            rest = rest.str.replace(f"(?i){pattern}", spelling, regex=True).str.strip()
         with warnings.catch_warnings(action="ignore"):
             usual = guess_datetime_format(rest.iloc[0]) or "ISO8601"
             # "mixed" is the slowest: it guesses again for each cell.

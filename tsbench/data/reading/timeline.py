@@ -56,17 +56,17 @@ def take_times(table: RawTable, options: Options) -> pd.Index | None:
         times, offsets = _from_one_column(table, main, options)
         zone = zone or zones.labelled_zone(table.frame[main])
     source = " + ".join(f"'{name}'" for name in names)
-    if isinstance(times, pd.DatetimeIndex):
-        for name in clocks:
-            clock = pd.to_timedelta(_seconds_into_day(table, name, options), unit="s")
-            if not (clock == times - times.normalize()).all():  # else the timestamp holds it already
-                times = times + clock
+    if not isinstance(times, pd.DatetimeIndex):
         table.remove(names)
-        times = zones.in_zone(times.as_unit("us").rename(None), offsets, table, zone)
-        table.understood.append(f"time from {source}" + (f" in {times.tz}" if times.tz else ""))
-    else:
         table.understood.append(f"order from {source}")
+        return times
+    for name in clocks:
+        clock = pd.to_timedelta(_seconds_into_day(table, name, options), unit="s")
+        if not (clock == times - times.normalize()).all():  # else the timestamp holds it already
+            times = times + clock
     table.remove(names)
+    times = zones.in_zone(times.as_unit("us").rename(None), offsets, table, zone)
+    table.understood.append(f"time from {source}" + (f" in {times.tz}" if times.tz else ""))
     return times
 
 

@@ -24,8 +24,8 @@ def split_offsets(cells: pd.Series) -> tuple[pd.Series, pd.Series | None]:
     parts = cells.str.extract(_WITH_OFFSET)
     if not parts["wall"].count():
         return cells, None
-    filled = parts.fillna({"sign": "+", "hours": "0", "minutes": "00"})
-    offsets = pd.to_timedelta(filled["sign"] + filled["hours"] + ":" + filled["minutes"] + ":00")
+    size = parts[["hours", "minutes"]].astype(np.float64).fillna(0) @ np.array([60, 1])
+    offsets = pd.to_timedelta(size.mask(parts["sign"] == "-", -size), unit="min")
     return parts["wall"], offsets.where(parts["wall"].notna())
 
 
