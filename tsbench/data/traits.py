@@ -51,7 +51,7 @@ class Traits:
             for name in known
             if name in panel.categories
         }
-        static = [name for name in known if panel.series and all(map(_is_constant, training([name])))]
+        static = [name for name in known if panel.series and _is_static(panel, name)]
         positive = () if options.benchmark else never_negative(panel, targets, rows)
         zeros = sum(int((values == 0).sum()) for values in series) if len(positive) == len(targets) else 0
         intermittent = zeros > 0 and zeros > _INTERMITTENT * sum((~np.isnan(each)).sum() for each in series)
@@ -113,5 +113,7 @@ def _most_frequent(positions: np.ndarray, labels: tuple[str, ...]) -> tuple[str,
     return tuple(sorted(labels[position] for position in frequent if counts[position]))
 
 
-def _is_constant(values: np.ndarray) -> bool:
-    return not np.fmax.reduce(values, axis=None) > np.fmin.reduce(values, axis=None)
+def _is_static(panel: Panel, name: str) -> bool:
+    """Judged on all rows, since known inputs are known in advance."""
+    columns = (values[:, 0] for values, _ in pieces(panel, [name]))
+    return not any(np.fmax.reduce(column) > np.fmin.reduce(column) for column in columns)
