@@ -83,6 +83,10 @@ def test_categories_are_encoded(cli):
         cli(f"predict dataset.path={FILES}/known_as_text.csv dataset.known=promo horizon=4 model=ridge")
     )
     np.testing.assert_allclose(forecast["y"], [150, 100, 150, 100], atol=5)
+    pd.read_csv(FILES / "known_as_text.csv").replace("sale", "Sale").to_csv("other.csv", index=False)
+    assert (
+        "has not learned, and takes as none: 'Sale'" in cli("predict run=outputs dataset.path=other.csv").err
+    )
 
 
 def test_holidays_need_local_days(cli):
@@ -121,6 +125,9 @@ def test_a_daily_update_is_one_unchanged_line(cli):
         widths.append((forecast["load_hi90"] - forecast["load_lo90"]).mean())
     assert max(widths) < 1.5 * min(widths)
     assert len(results("load")) == 6
+    data.to_csv("load.csv")
+    cli("model=ridge dataset.path=load.csv horizon=24 output_dir=load")
+    assert table(cli("predict run=load"))["time"][0] == "2024-02-20 00:00:00"
 
 
 def test_a_stale_target_is_forecast_from_its_last_value(cli):
@@ -186,3 +193,21 @@ def test_a_season_is_found_without_dates(cli):
 def test_benchmark_true_restores_the_papers_defaults(cli):
     shown = cli(f"dataset.path={FILES}/clean.csv dataset.benchmark=true --cfg job").out
     assert all(text in shown for text in ("name: dlinear", "lookback: 96", "lr: 0.001", "- mse"))
+
+
+def test_auto_keeps_to_plain_models_where_few_rows_speak_for_others(cli):
+    """On a random walk, some of many ridge regressions will seem to find a pattern."""
+    ratios = []
+    for seed in range(3):
+        walk = 500 + np.random.default_rng(seed).normal(size=260).cumsum()
+        data = pd.Series(walk, pd.date_range("2020-01-05", periods=260, freq="W"))
+        test = tsbench.run(
+            data=data, horizon=8, backtest__origins=8, model__seconds=4, refit=False
+        ).result.test
+        ratios.append(test.mse / test.naive_mse)
+    assert np.mean(ratios) < 1.5
+
+
+def test_a_horizon_longer_than_the_data_is_refused(cli):
+    airline()[:30].to_csv("short.csv")
+    cli("predict dataset.path=short.csv", fails="horizon=96 is longer than the data's 30 rows")

@@ -104,6 +104,8 @@ def test_without_dates_each_series_goes_on_from_its_own_end(cli):
     )
     assert list(forecast["time"]) == [300, 305, 215, 220]
     np.testing.assert_allclose(forecast["value"], [0, 1, 3, 0], atol=1e-6)
+    cli("inspect run=outputs forecasts=validation.csv")
+    assert pd.read_csv("validation.csv").groupby("column")["time"].max().to_dict() == {"a": 295, "b": 210}
 
 
 @pytest.mark.parametrize(
@@ -151,3 +153,44 @@ def test_seasonal_naive_has_the_published_mase(cli, real_data, name, mase):
     path = real_data(f"{name}.csv").removeprefix("data_dir=")
     cli(f"model=seasonal_naive dataset.path={path}/{name}.csv horizon=12 backtest.origins=1 refit=false")
     assert result()["test"]["original"]["mase"] == pytest.approx(mase, abs=1e-4)
+
+
+def test_a_new_launch_gets_intervals_as_wide_as_series_usually_need(cli):
+    random = np.random.default_rng(0)
+
+    def noisy(prefix, count, days):
+        names, dates = [f"{prefix}{i}" for i in range(count)], pd.date_range(end="2024-01-01", periods=days)
+        index = pd.MultiIndex.from_product([names, dates], names=["unique_id", "ds"])
+        return pd.DataFrame({"y": 1000 * random.lognormal(0, 0.3, len(index))}, index)
+
+    noisy("old", 30, 150).to_csv("old.csv")
+    cli("dataset.path=old.csv horizon=2 model=ridge")
+    for days in (1, 3):
+        noisy("new", 300, days).to_csv("new.csv")
+        forecast = table(cli("predict run=outputs dataset.path=new.csv layout=long"))
+        truth = 1000 * random.lognormal(0, 0.3, len(forecast))
+        assert 0.8 < ((forecast["lo90"] <= truth) & (truth <= forecast["hi90"])).mean() < 0.98
+
+
+def test_a_run_remembers_which_column_names_its_series(cli):
+    data = plain_sales({"007": (0, 100), "008": (20, 100), "009": (0, 100)}).assign(store=1)
+    data = data.rename(columns={"unique_id": "article", "y": "units"})
+    data[data["ds"] < "2023-04-01"].to_csv("sales.csv", index=False)
+    data[(data["article"] == "007") & (data["ds"] < "2023-04-01")].to_csv("one.csv", index=False)
+    everything = table(cli("predict dataset.path=sales.csv horizon=3 model=ridge layout=long"))
+    assert list(everything["series"].unique()) == ["007", "008", "009"]
+    pd.testing.assert_frame_equal(
+        table(cli("predict run=outputs dataset.path=one.csv layout=long")), everything[:3]
+    )
+    data[data["article"] == "007"].to_csv("one.csv", index=False)
+    cli("update run=outputs dataset.path=one.csv", fails="lacks most of the run's series ('008', '009')")
+
+
+def test_a_stray_late_row_does_not_end_all_other_series(cli):
+    data = plain_sales({f"s{i}": (0, 60) for i in range(12)})
+    data.loc[len(data)] = ["s3", pd.Timestamp("2023-04-20"), 5.0]
+    data.to_csv("sales.csv", index=False)
+    cli(
+        "predict dataset.path=sales.csv horizon=3 model=ridge",
+        fails="end at 2023-03-01 00:00:00, but 's3' goes on",
+    )

@@ -80,10 +80,11 @@ def _from_the_data(invocation: Invocation, options: Options, outs: list[Path | N
     refuse_overwriting(outs, [config.source])
     from tsbench.runs.load import Run
     from tsbench.runs.plan import Planner
-    from tsbench.runs.predict import check_known_inputs
+    from tsbench.runs.predict import check_ends, check_known_inputs
     from tsbench.runs.sweep import complete
 
     (run,) = Planner(invocation.tree, invocation.frame).plan([config])
+    check_ends(run.data, run.config.lookback)
     check_known_inputs(run.data, config.backtest.gap + config.horizon)
     complete([run]).raise_failures()
     return Run(run.folder, invocation.tree, device=config.trainer.device).prediction(None, options.level)
@@ -93,6 +94,6 @@ def _point_out_newer_file(result: Result) -> None:
     path = Path(str(result.source.get("dataset.path", "")))
     if path.is_file() and result.started and path.stat().st_mtime > result.started:
         say(
-            f"{path.name} has been saved since the run read it. This forecast starts from its old end; "
-            f"add dataset.path={path} for the present one."
+            f"{path.name} has been saved since the run read it. This forecast takes the rows as they were, "
+            f"to its old end; add dataset.path={path} for the present ones."
         )

@@ -77,6 +77,11 @@ def restore(tree: ConfigTree, stored: Settings) -> RunConfig:
     return replace(config, members=tuple(restore(tree, member) for member in stored.get(MEMBERS, ())))
 
 
+def own_defaults() -> Settings:
+    """The `groups` and the `presets` for a user's data."""
+    return read_yaml(BUILT_IN / "dataset/_own.yaml")
+
+
 def _config(settings: Settings, files: Composition, tree: ConfigTree) -> RunConfig:
     listed = _loss_settings(tree, settings) | files.settings
     for key, value in settings.items():
@@ -112,7 +117,7 @@ class _Layers:
         first = tree.compose(main | extra)
         given = first.from_user_files | overrides
         of_dataset = first.settings | first.declarations.get("dataset._presets_", {}) | given
-        self.own = {} if of_dataset["dataset.benchmark"] else read_yaml(BUILT_IN / "dataset/_own.yaml")
+        self.own = {} if of_dataset["dataset.benchmark"] else own_defaults()
         if unchosen := {key: name for key, name in self.own.get("groups", {}).items() if key not in given}:
             first = tree.compose(unchosen | main | extra)
         user = {key: value for key, value in (first.from_user_files | overrides).items() if key not in extra}

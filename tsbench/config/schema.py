@@ -209,9 +209,9 @@ class RunConfig(RunOptions):
 def quantile_levels(given: Any) -> list[float]:
     """In order, each once."""
     listed = given if isinstance(given, list) else [] if given is None else [given]
-    levels = checked("quantiles", listed, list[Annotated[float, Meta(ge=0.001, le=0.999)]])
-    if any(round(level, 3) != level for level in levels):
-        raise UserError(f"quantiles={given}: a level has at most three decimals.")
+    levels = checked("quantiles", listed, list[float])
+    if any(round(level, 3) != level or not 0 < level < 1 for level in levels):
+        raise UserError(f"quantiles={given}: give levels from 0.001 to 0.999, as in quantiles=[0.1,0.5,0.9].")
     return sorted(set(levels))
 
 

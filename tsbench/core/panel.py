@@ -24,6 +24,7 @@ class Series:
     lengths: np.ndarray
     starts_in_block: np.ndarray | None = None  # where a time column without dates lines the series up
     is_implied: bool = False  # the file's id column holds one name, which a block's columns leave out
+    named_by: tuple[str, ...] = ()  # the columns of a long file that hold the ids
 
     @cached_property
     def offsets(self) -> np.ndarray:

@@ -86,5 +86,7 @@ def cut(panel: Panel, columns: list[str], firsts: np.ndarray, stops: np.ndarray)
     result = replace(panel, values=np.concatenate(parts), columns=tuple(columns), integer_time=time)
     if panel.series is None:
         return replace(result, times=None if times is None else times[firsts[0] : stops[0]])
-    series = Series(tuple(old.ids[index] for index in kept), firsts[kept], (stops - firsts)[kept])
+    series = Series(
+        tuple(old.ids[index] for index in kept), firsts[kept], (stops - firsts)[kept], named_by=old.named_by
+    )
     return replace(result, times=times, series=series)

@@ -239,6 +239,11 @@ class PreparedData:
             return self.first_row + np.arange(self.series.ends.max())
         return self.panel.step.ordinals(self.panel.times)
 
+    def counts_at(self, series: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """The times of data without dates: the file's whole numbers, or else each series' count of rows."""
+        rows, time = steps - self.series.starts[series], self.panel.integer_time
+        return self.first_row + rows if time is None else time.first[series] + rows * time.stride
+
     def ordinal_shifts(self) -> np.ndarray:
         """What each series adds to the ordinals. Without dates, each counts its own rows."""
         if self.panel.series is None or self.panel.times is not None:

@@ -59,6 +59,10 @@ class Splits:
                 backtest.origins
             )
             raise UserError(f"The data has {extent.rows:,} rows; {tested}training and validation need 3.")
+        if reach > extent.rows:
+            raise UserError(
+                f"horizon={horizon} is longer than the data's {extent.rows:,} rows. Give a shorter one."
+            )
         size = max(reach, rows // _VALIDATION_SHARE)
         size = min(size, rows // 3) if padded else size
         period = extent.period

@@ -85,6 +85,13 @@ class Windows:
         vars(fewer).pop("counts", None)
         return fewer
 
+    @property
+    def distinct_share(self) -> float:
+        """About which share of the windows' true values is not also in an earlier window."""
+        origins = max(1, len(self.origins) // self._every)
+        apart = min(self.horizon, self.origins.step * self._every)
+        return ((origins - 1) * apart + self.horizon) / (origins * self.horizon)
+
     def locate(self, indices: Tensor) -> tuple[Tensor, Tensor]:
         """Each window's series, and its position among the origins."""
         indices = indices * self._every

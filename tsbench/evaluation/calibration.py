@@ -1,7 +1,7 @@
 """Fitting a `Spread` to errors that the model did not learn from."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,11 +33,13 @@ def thinned(windows: Windows) -> Windows:
 
 
 @torch.no_grad()
-def calibrate(start: Spread, blocks: Iterable[tuple[Windows, Tensor]], has_zeros: bool) -> Spread:
+def calibrate(start: Spread, blocks: Sequence[tuple[Windows, Tensor]], has_zeros: bool) -> Spread:
     """`blocks` hold windows with their forecasts [windows, gap + horizon, channels]."""
-    parts = [part for windows, forecasts in blocks for part in _errors(start, windows, forecasts)]
+    spread = copy.deepcopy(start).eval()
+    spread.observe(batch for windows, _ in blocks for batch, _ in windows)
+    parts = [part for windows, forecasts in blocks for part in _errors(spread, windows, forecasts)]
     terms, errors, is_zero, is_new = (torch.cat(each).double() for each in zip(*parts, strict=True))
-    spread, independent = copy.deepcopy(start).eval(), max(1.0, is_new.sum().item() / _CORRELATED)
+    independent = max(1.0, is_new.sum().item() / _CORRELATED)
     sized = is_zero == 0 if has_zeros and not is_zero.all() else slice(None)  # zeros get a rule of their own
     weight = _log_widths(terms[sized], errors[sized].abs(), start.weight.cpu().double(), independent)
     spread.weight.copy_(weight)
@@ -52,8 +54,6 @@ def calibrate(start: Spread, blocks: Iterable[tuple[Windows, Tensor]], has_zeros
 
 
 def _errors(spread: Spread, windows: Windows, forecasts: Tensor) -> Iterable[_Errors]:
-    origins = windows.locate(torch.arange(min(2, len(windows)), device=windows.device))[1].diff()
-    apart = int(origins[0]) * windows.origins.step if len(origins) and origins[0] > 0 else windows.horizon
     for indices in windows.batches():
         (batch, target), point = windows.gather(indices), forecasts[indices]
         change, terms = spread.terms(batch, point)
@@ -64,7 +64,7 @@ def _errors(spread: Spread, windows: Windows, forecasts: Tensor) -> Iterable[_Er
         ]
         errors = windows.scored((target - point) / change)[observed]
         is_zero = windows.scored(target <= (-torch.inf if batch.floor is None else batch.floor))[observed]
-        is_new = torch.full_like(errors, min(1.0, apart / windows.horizon))
+        is_new = torch.full_like(errors, windows.distinct_share)
         yield _Errors(*(part.cpu() for part in (torch.stack(columns, 1), errors, is_zero, is_new)))
 
 

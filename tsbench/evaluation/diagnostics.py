@@ -1,6 +1,6 @@
 """Where a model's error lies, beside a reference forecast on the same windows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from torch import Tensor
 from tsbench.attention.contract import recording
 from tsbench.core.batch import Batch, Forecast
 from tsbench.core.diagnosis import Breakdown, Example
+from tsbench.data.prepared import PreparedData
 from tsbench.data.windows import Windows
 from tsbench.evaluation.intervals import quantiles
 from tsbench.evaluation.metrics import Forecasts, Model, evaluate
@@ -71,10 +72,10 @@ def example(
         position = data.target_positions[target] if len(tensor) == len(data.channels) else 0
         return tensor[position].float().cpu().numpy()
 
-    position = int(windows.locate(indices)[1])
+    series, position = (part.cpu().numpy() for part in windows.locate(indices))
     return Example(
         index=index,
-        origin=str(_labels(windows)[windows.origins[position] + windows.gap]),
+        origin=str(_times(data)(series, windows.origins[position[0]] + windows.gap + np.zeros(1, int))[0]),
         history=original(windows.of_targets(batch.history)),
         truth=original(windows.scored(truth)),
         forecast=original(windows.scored(forecasts(indices, batch).point)),
@@ -90,7 +91,7 @@ def labelled_forecasts(
     forecasts: Forecasts, windows: Windows, spread: Spread | None = None, levels: Sequence[float] = ()
 ) -> Iterator[pd.DataFrame]:
     """Every forecast in original units, a piece at a time. The truth is the file's own value."""
-    data, labels = windows.data, _labels(windows)
+    data, times = windows.data, _times(windows.data)
     names, columns = pd.Index(data.panel.names_in_block(data.targets)), len(data.targets)
     size = max(1, min(windows.batch_size, _ROWS_AT_ONCE // (windows.horizon * columns)))
     for indices in torch.arange(len(windows), device=windows.device).split(size):
@@ -104,11 +105,11 @@ def labelled_forecasts(
         window, step, column = (axis.ravel() for axis in np.indices(values["forecast"].shape))
         series, positions = (part.cpu().numpy()[window] for part in windows.locate(indices))
         origin = windows.origins.start + positions * windows.origins.step
-        in_data = origin + windows.gap + step < len(labels)
+        in_data = origin + windows.gap + step < data.series.ends[series]
         yield pd.DataFrame(
             {
-                "origin": labels[origin - 1],
-                "time": labels.take(origin + windows.gap + step, mode="clip"),
+                "origin": times(series, origin - 1),
+                "time": times(series, origin + windows.gap + step),
                 "step": step + 1,
                 "column": pd.Categorical.from_codes(series * columns + column, names),
                 "truth": windows.true_values(indices).ravel(),
@@ -117,7 +118,9 @@ def labelled_forecasts(
         )[in_data]
 
 
-def _labels(windows: Windows) -> np.ndarray:
-    """Each step's time as text, made once because formatting dates is slow."""
-    data = windows.data
-    return data.ordinals() if data.panel.times is None else data.panel.times.astype(str).to_numpy()
+def _times(data: PreparedData) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """From series and steps to their times. Dates become text once, because formatting them is slow."""
+    if data.panel.times is None:
+        return data.counts_at
+    texts = data.panel.times.astype(str).to_numpy()
+    return lambda series, steps: texts.take(steps, mode="clip")

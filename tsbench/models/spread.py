@@ -1,7 +1,7 @@
 """Quantiles around any model's point forecast, as wide as the hour, the level and the recent past suggest."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 import torch.nn.functional as F
@@ -17,6 +17,7 @@ _CALM = 0.01  # of a standard deviation: the least that a series is taken to mov
 _MOST_LOG_WIDTH = 6.0
 _SEASONS_REMEMBERED = 8
 _HARMONICS = 4
+_PRIOR_ROWS = 2
 _PARTS_OF_A_SEASON = 24
 _PART_SIZE = 3.0  # each part holds few of the errors, so calibration would else draw it too far towards zero
 
@@ -28,6 +29,7 @@ class Spread(nn.Module):
     All terms compare the window with itself, so one spread serves every series.
     """
 
+    usual: Tensor  # a step's mean change: over the level, and in standard deviations
     table: Tensor  # [groups, levels]: quantiles of the errors, in widths
     zero_weight: Tensor  # [terms]: ranks forecasts by how often their truth is zero
     edges: Tensor  # [groups - 1]: of that rank
@@ -37,6 +39,7 @@ class Spread(nn.Module):
         super().__init__()
         self.shape, self.levels = shape, levels
         self.lag = shape.period if shape.period < shape.lookback else 1
+        self.register_buffer("usual", torch.tensor([0.2, 0.5]))
         terms = self.terms(random_batch(shape, 1), torch.zeros(1, shape.horizon, shape.channels))[1]
         self.sizes = [term.shape[-1] for term in terms]
         weight = torch.zeros(sum(self.sizes))
@@ -58,6 +61,20 @@ class Spread(nn.Module):
         errors = errors.where((errors > AT_FLOOR / 2) | batch.floor.isfinite(), self._lowest_error()[groups])
         return torch.maximum(point + width * errors, batch.floor)
 
+    def observe(self, batches: Iterable[Batch]) -> None:
+        """Learn how much a series usually moves in a step, for those too short to show it."""
+        relative, absolute = [], []
+        for batch in batches:
+            rows = batch.history.shape[1] - (0 if batch.padding is None else batch.padding[:, None])
+            latest = torch.arange(batch.history.shape[1], 0, -1, device=batch.history.device)
+            moves = (_changes(batch.history, 1) * (latest < rows)[..., None]).sum(1) / (rows - 1 + 1e-9)
+            absolute.append(moves.flatten())
+            if batch.floor is not None:
+                relative.append((moves / (batch.history.mean(1) - batch.floor[:, 0])).flatten())
+        for index, parts in enumerate((relative, absolute)):
+            if parts and len(moving := (values := torch.cat(parts))[values.isfinite() & (values > 0)]):
+                self.usual[index] = moving.median()
+
     @staticmethod
     def width(change: Tensor, log_factor: Tensor) -> Tensor:
         return change * log_factor.clamp(-_MOST_LOG_WIDTH, _MOST_LOG_WIDTH).exp()
@@ -66,35 +83,39 @@ class Spread(nn.Module):
         """The mean seasonal change, and terms that broadcast to [batch, horizon, channels, some]."""
         history, lag = batch.history, self.lag
         lookback, steps = history.shape[1], torch.arange(point.shape[1], device=point.device)
-        changes = F.pad((history[:, lag:] - history[:, :-lag]).abs(), (0, 0, lag, 0))
-        padding = 0 if batch.padding is None else batch.padding[:, None, None]
-        real = (torch.arange(lookback, device=point.device)[:, None] >= padding + lag).float()
+        floor = torch.full_like(history[:, :1], -math.inf) if batch.floor is None else batch.floor
+        rows = torch.arange(lookback, device=point.device)[:, None]
+        seen = rows if batch.padding is None else rows - batch.padding[:, None, None]  # real rows before each
 
-        def mean_of(values: Tensor, rows: int = lookback) -> Tensor:
-            counted = real[..., -rows:, :]
-            return (values[:, -rows:] * counted).sum(1, keepdim=True) / counted.sum(-2, keepdim=True).clamp(
-                min=1
-            )
+        def mean_of(values: Tensor, needs: int, prior: Tensor | float, last: int = lookback) -> Tensor:
+            """Over the last rows that have `needs` real ones before them. With few, `prior` takes over."""
+            counted = (seen[..., -last:, :] >= needs).float()
+            total = (values[:, -last:] * counted).sum(1, keepdim=True)
+            return (total + _PRIOR_ROWS * prior) / (counted.sum(-2, keepdim=True) + _PRIOR_ROWS)
 
-        change = mean_of(changes) + _CALM  # [batch, 1, channels]
-        mean, deviation = history.mean(1, keepdim=True), history.std(1, keepdim=True, correction=0) + _CALM
+        mean, recent = history.mean(1, keepdim=True), max(lag, 4)  # [batch, 1, channels]
+        moves, changes = _changes(history, 1), _changes(history, lag)
+        usual_move = torch.where(floor.isfinite(), self.usual[0] * (mean - floor), self.usual[1])
+        move = mean_of(moves, 1, usual_move)
+        change = mean_of(changes, lag, move) + _CALM
+        deviation = mean_of((history - mean).square(), 1, change.square()).sqrt() + _CALM
+        is_zero, real_rows = (history <= floor).float(), (seen >= 0).sum(-2, keepdim=True)
 
         def against_change(values: Tensor) -> Tensor:
             return (values / change + 0.1).log()
 
-        floor = torch.full_like(mean, -math.inf) if batch.floor is None else batch.floor
-        is_zero, recent = (history <= floor).float(), max(lag, 4)
         of_window = [
             change.log(),
-            against_change(mean_of(changes, recent)),
-            against_change(mean_of(changes, 4 * recent)),
-            against_change(mean_of(history.diff(dim=1, prepend=history[:, :1]).abs(), recent)),
+            against_change(mean_of(changes, lag, change, recent)),
+            against_change(mean_of(changes, lag, change, 4 * recent)),
+            against_change(mean_of(moves, 1, move, recent)),
             against_change(deviation),
-            mean_of(is_zero),
-            mean_of(is_zero, recent),
+            mean_of(is_zero, 0, 0.0),
+            mean_of(is_zero, 0, 0.0, recent),
         ]
         seasons = max(1, min(_SEASONS_REMEMBERED, lookback // lag - 1))
-        at_phase = changes[:, -seasons * lag :].unflatten(1, (seasons, lag)).mean(1)[:, steps % lag]
+        remembered = changes.where(seen >= lag, change)[:, -seasons * lag :]
+        at_phase = remembered.unflatten(1, (seasons, lag)).mean(1)[:, steps % lag]
         level = ((point - mean) / deviation).clamp(-4, 4)
         growth = (point - floor + 0.1 * change) / (mean - floor + 0.1 * change)
         of_value = [
@@ -106,7 +127,13 @@ class Spread(nn.Module):
         ]
         of_step = torch.stack([steps * 0 + 1, (steps + 1).log(), steps == 0, steps / len(steps)], dim=1)
         of_time = self._of_time(batch, steps)[:, :, None]
-        return change, [of_step[:, None], of_time, torch.stack(of_window, 3), torch.stack(of_value, 3)]
+        doubt = (1 + _PRIOR_ROWS / real_rows).sqrt()  # a short history shows neither level nor spread well
+        return change * doubt, [
+            of_step[:, None],
+            of_time,
+            torch.stack(of_window, 3),
+            torch.stack(of_value, 3),
+        ]
 
     def _of_time(self, batch: Batch, steps: Tensor) -> Tensor:
         """[batch, horizon, some]: bends of the known inputs, and waves of seasons within the lookback."""
@@ -134,3 +161,8 @@ class Spread(nn.Module):
 
     def _lowest_error(self) -> Tensor:
         return self.table.where(self.table > AT_FLOOR / 2, 0.0).amin(1)
+
+
+def _changes(history: Tensor, lag: int) -> Tensor:
+    """Each row's absolute change since `lag` rows before; 0 for the first rows."""
+    return F.pad((history[:, lag:] - history[:, :-lag]).abs(), (0, 0, lag, 0))

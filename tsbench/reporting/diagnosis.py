@@ -24,15 +24,20 @@ class Diagnosis:
 
     def tables(self) -> list[Table]:
         ours, theirs = self.model, self.reference
+        is_of_series = len(self.result.task.targets) > 1 and self.column not in self.result.task.columns
         windows = {
-            f"{name}, from {e.origin}": (ours.by_window[e.index], theirs.by_window[e.index])
+            f"{name}{f' of {self.column}' * is_of_series}, from {e.origin}": (
+                ours.by_window[e.index],
+                theirs.by_window[e.index],
+            )
             for name, e in self.examples.items()
         }
         parts = np.array_split(np.arange(len(ours.by_step)), min(4, len(ours.by_step)))
         steps = {
             f"{p[0] + 1} to {p[-1] + 1}": (ours.by_step[p].mean(), theirs.by_step[p].mean()) for p in parts
         }
-        worst = sorted(ours.by_column, key=lambda name: -ours.by_column[name])[:_MAX_LINES]
+        scored = [name for name, error in ours.by_column.items() if not np.isnan(error)]
+        worst = sorted(scored, key=lambda name: -ours.by_column[name])[:_MAX_LINES]
         columns = {name: (ours.by_column[name], theirs.by_column[name]) for name in worst}
         shown = f": the worst {len(worst)} of {len(ours.by_column)}"
         scales = {name: (part, theirs.by_scale[name]) for name, part in ours.by_scale.items()}

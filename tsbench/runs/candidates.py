@@ -14,6 +14,8 @@ from tsbench.models import boosting, ets, intermittent, itransformer, mlp, patch
 # Tries the settings if the seconds that one fit is expected to take can be spared, and returns their loss.
 Attempt = Callable[[Settings, float], float]
 
+PLAIN_MODELS = ("naive", "seasonal_naive", "theta", "ets", "intermittent")
+_FEWEST_VALUES = 40  # that train, for any other model
 _LOOKBACKS = 4
 _RIDGE_SHARE = 0.3  # of the time
 _CLEAR_GAIN = 0.997  # of the loss; a smaller gain does not move a setting from the plainer value
@@ -21,7 +23,7 @@ _SERIES_IN_A_STEP = 256
 _SHORT = 200  # steps; up to there, such models are cheap enough to try at a second lookback
 _COMPACT_LOOKBACK = 96
 _LONG_MEMORY = 14  # seasons; where ridge gains from a long lookback, the others get up to this much
-_LONG_HISTORY = 100  # seasons; beyond that, models of one window at a time have nothing to add
+_LONG_HISTORY = 100  # seasons; beyond that, ETS is not worth its time
 
 
 def lookbacks(traits: Traits, longest: int) -> list[int]:
@@ -51,10 +53,15 @@ class Candidates:
 
     def offer(self, attempt: Attempt, seconds_left: Callable[[], float]) -> None:
         attempt({"model": "seasonal_naive", "lookback": min(self.longest, self.traits.period)}, 0.0)
+        for settings, seconds in self._plain_models():
+            attempt(settings, seconds)
+        for name in self.pretrained:
+            attempt({"model": name, "lookback": self.longest}, 0.0)
+        if self.data.typical_rows * self.data.ends.size < max(_FEWEST_VALUES, 4 * self.traits.period):
+            return
         enough = (1 - _RIDGE_SHARE) * seconds_left()
         found = self._best_ridge(attempt, lambda: seconds_left() > enough)
-        pretrained = [({"model": name, "lookback": self.longest}, 0.0) for name in self.pretrained]
-        for settings, seconds in (*pretrained, *self._local_models(), *self._costly_models(found)):
+        for settings, seconds in self._costly_models(found):
             attempt(settings, seconds)
 
     def _best_ridge(self, attempt: Attempt, has_time: Callable[[], bool]) -> Settings:
@@ -75,17 +82,16 @@ class Candidates:
                 best, lowest = best | change, loss
         return best
 
-    def _local_models(self) -> Iterator[tuple[Settings, float]]:
-        plain = {"lookback": self.usual} | self.no_effect
+    def _plain_models(self) -> Iterator[tuple[Settings, float]]:
+        """Those that forecast a window from itself."""
+        is_short = self.data.typical_rows < _LONG_HISTORY * max(self.traits.period, 12)
+        yield {"model": "naive", "lookback": 1}, 0.0
         if self.traits.intermittent:
-            yield {"model": "intermittent"} | plain, 0.0
-        if self.data.typical_rows < _LONG_HISTORY * max(self.traits.period, 12):
-            for lookback in dict.fromkeys(
-                [self.usual, self.longest] if self.longest <= _SHORT else [self.usual]
-            ):
-                yield {"model": "theta"} | plain | {"lookback": lookback}, 0.0
-                if importlib.util.find_spec("statsmodels"):
-                    yield {"model": "ets"} | plain | {"lookback": lookback}, 0.5
+            yield {"model": "intermittent", "lookback": self.usual} | self.no_effect, 0.0
+        for lookback in dict.fromkeys([self.usual, self.longest if self.longest <= _SHORT else self.usual]):
+            yield {"model": "theta", "lookback": lookback}, 0.0
+            if is_short and importlib.util.find_spec("statsmodels"):
+                yield {"model": "ets", "lookback": lookback} | self.no_effect, 0.5
 
     def _costly_models(self, found: Settings) -> Iterator[tuple[Settings, float]]:
         """With the least seconds that a fit is likely to take."""

@@ -1,6 +1,7 @@
 """A finished run, opened from its folder alone."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ import pandas as pd
 import torch
 
 from tsbench.config.checks import unknown_setting
-from tsbench.config.resolve import restore
+from tsbench.config.resolve import own_defaults, restore
 from tsbench.config.schema import RunConfig, quantile_levels
 from tsbench.config.tree import ConfigTree
 from tsbench.core import snapshot
@@ -69,11 +70,7 @@ class Run:
         layout: Layout = "wide",
     ) -> pd.DataFrame:
         """The horizon after the end of `data`, or of the data that the run was trained on."""
-        panel = (
-            None
-            if data is None
-            else read_panel(self.config({"dataset.path": "DataFrame"}), data, is_newer=True)
-        )
+        panel = None if data is None else self._read({"dataset.path": "DataFrame"}, data)
         with own_random_state(), snapshot.dropped_afterwards():
             return self.prediction(panel, level, None if quantiles is None else list(quantiles)).frame(layout)
 
@@ -109,6 +106,8 @@ class Run:
         self.tree.make_importable()
         stored = result.settled | self._moved | {"refit": False}
         stored |= {"trainer.device": self.device, "score_test": result.test is not None}
+        if not stored.get("dataset.benchmark", True):
+            stored["metrics"] = own_defaults()["presets"]["metrics"]
         becomes_a_file = "dataset.path" in overrides and "dataset.path" not in result.source
         stored |= {"dataset": "file"} if becomes_a_file else result.source
         config = restore(self.tree, stored | overrides)
@@ -118,10 +117,19 @@ class Run:
         return replace(config, variant=result.variant | changed)
 
     def read(self, overrides: Settings, frame: Frame | None = None) -> Panel:
-        panel = read_panel(self.config(overrides), frame, is_newer=True)
+        panel = self._read(overrides, frame)
         for note in panel.notes:
             say(note)
         return panel
+
+    def _read(self, overrides: Settings, frame: Frame | None) -> Panel:
+        """A file with few series may not show which columns name them, so the run's are tried first."""
+        series, config = self.saved.data.recent.series, self.config(overrides)
+        if series and series.named_by and config.dataset.options.get("series_id", "") is None:
+            with suppress(UserError):
+                named = self.config(overrides | {"dataset.series_id": list(series.named_by)})
+                return read_panel(named, frame, is_newer=True)
+        return read_panel(config, frame, is_newer=True)
 
     def prepare(self, panel: Panel | None) -> PreparedData:
         config = self.config()

@@ -21,6 +21,7 @@ from tsbench.reporting.forecasts import Prediction
 from tsbench.training.device import own_random_state
 
 _BATCH_SIZE = 64
+_NAMED = 50  # of the series that are left out
 _FAR = 30  # standard deviations; a level this far from the training rows suggests other units
 _LATE_STEPS = 3  # by which a series may lag behind the others; with steps up to a day, by a season
 
@@ -71,6 +72,7 @@ def predict(
     if (blank := np.isnan(values).any(axis=(0, 1))).any():
         say(f"Bounds of {listed(names[blank])} are blank: validation held no value to calibrate them on.")
     _point_out_other_units(windows, wanted, names)
+    _point_out_new_categories(windows.data)
     suffixes = [*([f"lo{level}", f"hi{level}"] if level else []), *(f"q{each:g}" for each in levels)]
     times, past = _timeline(windows, wanted)
     extras = dict(zip(suffixes, values[1:], strict=True))
@@ -81,21 +83,42 @@ def predict(
 
 def forecastable(data: PreparedData, lookback: int, reach: int) -> np.ndarray:
     """[series, targets]: which are current and have their known inputs. Says why the others are left out."""
-    panel, end = data.panel, data.end
+    panel, end, late = data.panel, data.end, _late(data, lookback)
     names = np.array(panel.names_in_block(data.targets)).reshape(data.ends.shape)
-    season = data.traits.period if panel.step.is_sub_daily or panel.step.unit == "day" else 1
-    late = min(max(_LATE_STEPS, season), lookback // 2)
-    wanted = (end - data.ends <= late) & (data.ends > data.series.starts[:, None])
+    wanted = check_ends(data, lookback)
     if not wanted.all():
-        say(f"Left out, with no value in the last {late + 1:,} steps: {listed(names[~wanted])}.")
+        say(f"Left out, with no value in the last {late + 1:,} steps: {listed(names[~wanted], _NAMED)}.")
     if inputs := [name for name in data.channels if name not in data.targets]:
         ends = layout.observed_ends(panel, inputs)[wanted.any(axis=1)]
         if (dead := (end - ends > late).any(axis=0)).any():
             say(f"Inputs that repeat an old value, for lack of new ones: {listed(np.array(inputs)[dead])}.")
     is_complete = check_known_inputs(data, reach)[:, None]
     if (incomplete := wanted & ~is_complete).any():
-        say(f"Left out, without known inputs for the next {reach} steps: {listed(names[incomplete])}.")
+        say(
+            f"Left out, without known inputs for the next {reach} steps: {listed(names[incomplete], _NAMED)}."
+        )
     return wanted & is_complete
+
+
+def check_ends(data: PreparedData, lookback: int) -> np.ndarray:
+    """[series, targets]: which are current. A few that run on past the end of most others are a mistake."""
+    late, ends = _late(data, lookback), data.ends
+    current = (data.end - ends <= late) & (ends > data.series.starts[:, None])
+    usual = int(np.median(ends))
+    if 10 * current.sum() < (np.abs(ends - usual) <= late).sum() > ends.size / 2:
+        names = np.array(data.panel.names_in_block(data.targets))[current.ravel()]
+        when = f"row {usual:,}" if data.panel.times is None else data.panel.times[usual - 1]
+        raise UserError(
+            f"Most series end at {when}, but {listed(names)} goes on, and a forecast starts after the last "
+            "value of all. Remove those later rows."
+        )
+    return current
+
+
+def _late(data: PreparedData, lookback: int) -> int:
+    step = data.panel.step
+    season = data.traits.period if step.is_sub_daily or step.unit == "day" else 1
+    return min(max(_LATE_STEPS, season), lookback // 2)
 
 
 def check_known_inputs(data: PreparedData, reach: int) -> np.ndarray:
@@ -137,12 +160,10 @@ def _timeline(windows: Windows, wanted: np.ndarray) -> tuple[pd.Index | np.ndarr
     past = np.full((end - first, *wanted.shape), np.nan)
     for index, (values, start) in enumerate(layout.pieces(panel, data.targets)):
         past[start - first :, index] = values[: end - start]
-    steps, time = np.arange(first, end + windows.reach), panel.integer_time
+    steps = np.arange(first, end + windows.reach)
     if panel.times is not None:
         return panel.times[steps], past[:, wanted]
-    if time is None:
-        return pd.Index(data.ordinals()[steps]), past[:, wanted]
-    times = time.first + (steps[:, None] - data.series.starts) * time.stride  # [rows, series]
+    times = data.counts_at(np.arange(len(wanted)), steps[:, None])  # [rows, series]
     times = np.repeat(times[..., None], wanted.shape[1], axis=2)[:, wanted]
     return times if np.ptp(times[0]) else pd.Index(times[:, 0]), past[:, wanted]
 
@@ -156,3 +177,11 @@ def _point_out_other_units(windows: Windows, wanted: np.ndarray, names: np.ndarr
     is_far = (ratio > _FAR) | ((ratio > 0) & (ratio < 1 / _FAR**1.5) & (np.abs(scaler.mean) > 2 * scaler.std))
     if (is_far := (is_far & ~scaler.is_flat)[wanted[wanted.any(axis=1)]]).any():
         say(f"Check the units of {listed(names[is_far])}: training saw values of another size.")
+
+
+def _point_out_new_categories(data: PreparedData) -> None:
+    for name, trained in data.traits.categories.items():
+        positions = np.unique(data.panel.values[:, data.panel.columns.index(name)])
+        labels = [data.panel.categories[name][int(each)] for each in positions[~np.isnan(positions)]]
+        if new := [label for label in labels if label not in trained]:
+            say(f"'{name}' has categories that the model has not learned, and takes as none: {listed(new)}.")

@@ -13,7 +13,7 @@ from tsbench.core.spec import MEMBERS, Settings
 from tsbench.data.prepared import PreparedData
 from tsbench.errors import UserError
 from tsbench.evaluation.calibration import calibrate
-from tsbench.models.ensemble import Auto, greedy_weights
+from tsbench.models.ensemble import Auto
 from tsbench.models.spread import Spread
 from tsbench.progress import Heartbeat, progress_bar
 from tsbench.runs.candidates import Candidates
@@ -21,12 +21,10 @@ from tsbench.runs.choose import settled
 from tsbench.runs.fit import Learner
 from tsbench.runs.refit import set_phase
 from tsbench.runs.trials import Trial, Trials
+from tsbench.runs.weighting import Weighting
 
-_VOTES = 12
-_LEAST_WEIGHT = 0.06
-_MAX_ERRORS = 2**17  # of a block, to choose weights by
+_FEW_ERRORS = 10  # independent ones
 _OVERHEAD = 0.1  # of the time, for starting, calibrating and storing
-_FEW_ERRORS = 300  # with as many, the weights count as much as an even mean of the members
 
 
 class Found(NamedTuple):
@@ -79,7 +77,9 @@ class Search:
             self.too_slow += [] if has_time else [settings["model"]]
             self.tried[key] = self._raced(self.trials.candidate(settings)) if has_time else None
             if self.tried[key]:
-                self.members = self._selected()
+                self.members = Weighting(
+                    self.trials, [each for each in self.tried.values() if each]
+                ).selected()
                 self.heartbeat.offer(
                     f"  {len(self.tried)} candidates tried, {self.seconds_left():.0f} s left"
                 )
@@ -115,46 +115,8 @@ class Search:
             )
         return trial
 
-    def _selected(self) -> list[Trial]:
-        """Those that earn a weight, and the best one that can forecast from any phase of the season."""
-        trials = [trial for trial in self.tried.values() if trial]
-        blocks = self._errors(trials)
-        weights = self._weights(blocks)
-        members = [
-            trial
-            for trial, weight in zip(trials, weights, strict=True)
-            if weight >= min(_LEAST_WEIGHT, weights.max())
-        ]
-        if all(trial.config.align for trial in members):
-            losses = dict(zip(trials, self.trials.loss(torch.cat(blocks, 1)).tolist(), strict=True))
-            members.append(min((each for each in trials if not each.config.align), key=losses.__getitem__))
-        return members
-
-    def _errors(self, trials: list[Trial]) -> list[Tensor]:
-        """[trials, values] for each block."""
-        blocks = (torch.stack(errors) for errors in zip(*(trial.errors for trial in trials), strict=True))
-        generator = torch.Generator().manual_seed(0)
-        return [
-            errors[:, torch.randperm(errors.shape[1], generator=generator)[:_MAX_ERRORS]] for errors in blocks
-        ]
-
-    def _weights(self, blocks: list[Tensor], even_share: bool = False) -> Tensor:
-        """Half from all blocks together and half from each on its own, so that no block decides alone."""
-
-        def best_for(errors: Tensor) -> Tensor:
-            errors = errors[:, : _MAX_ERRORS // 4] if len(errors) > 8 else errors
-            return greedy_weights(
-                len(errors), lambda votes: self.trials.loss(votes.float() @ errors + errors), _VOTES
-            )
-
-        shortest = min(block.shape[1] for block in blocks)
-        together = torch.stack([block[:, :shortest] for block in blocks], 2).flatten(1)
-        weights = (best_for(together) + torch.stack([best_for(block) for block in blocks]).mean(0)) / 2
-        share = _FEW_ERRORS / (_FEW_ERRORS + together.shape[1]) if even_share else 0.0
-        return (1 - share) * weights + share / len(weights)
-
     def _combined(self, metrics: Sequence[Metric]) -> Found:
-        members, blocks = self.members, self._errors(self.members)
+        members, weighting = self.members, Weighting(self.trials, self.members)
         choices: Settings = {"model.candidates": [trial.settings for trial in members]}
         choices[MEMBERS] = [trial.config.settings for trial in members]
         if self.config.longest_lookback:
@@ -165,17 +127,15 @@ class Search:
         for member, trial in zip(auto.members, members, strict=True):
             assert trial.model is not None
             member.load_state_dict(trial.model.state_dict())
-        auto.weights.copy_(self._weights(blocks, even_share=True))
-        anywhere = torch.tensor([not trial.config.align for trial in members])
+        auto.weights.copy_(weighting.weights())
         auto.other_weights.copy_(auto.weights)
-        if anywhere.any() and not anywhere.all():
-            others = self._weights([errors[anywhere] for errors in blocks], even_share=True)
-            auto.other_weights.zero_()[anywhere] = others.to(auto.weights)
+        if 0 < len(unaligned := [trial for trial in members if not trial.config.align]) < len(members):
+            auto.other_weights.zero_()
+            weights = Weighting(self.trials, unaligned).weights().to(auto.weights)
+            auto.other_weights[[members.index(trial) for trial in unaligned]] = weights
         set_phase(learner)
         # Each block is judged with weights from the others, as a real forecast is.
-        unseen = [
-            self._weights(blocks[:i] + blocks[i + 1 :] or blocks, True).float() for i in range(len(blocks))
-        ]
+        unseen = [weighting.weights(without=block) for block in range(len(self.trials.splits))]
         auto.notes = self._notes(auto.weights.tolist(), unseen)
         epochs = [round(sum(trial.epochs) / len(trial.epochs)) for trial in members]
         return Found(learner, choices, epochs, self._spread(learner, unseen))
@@ -206,10 +166,12 @@ class Search:
         untried = sorted(
             set(self.too_slow) - {each.settings["model"] for each in self.tried.values() if each}
         )
+        is_rough = sum(trials.independent_errors) < _FEW_ERRORS
         among = f" among {sum(map(bool, self.tried.values()))} candidates" if self.tried else ""
         return (
             f"Chose{among}: {'; '.join(f'{weight:.0%} {name}' for weight, name in ranked if weight)}.",
             f"On {blocks} validation block{'s' * (blocks > 1)}, its {'MSE' if trials.is_squared else 'MASE'} "
             f"is {ours:.3g}; seasonal naive has {theirs:.3g}.",
+            *["Few rows validate this, so the choice and the intervals are rough."] * is_rough,
             *[f"model.seconds left no time for {', '.join(untried)}."] * bool(untried),
         )

@@ -103,15 +103,29 @@ def locate_runs(place: str | Path) -> list[Path]:
 
 
 def locate_run(place: str | Path) -> Path:
-    """Of a run and its updates, the newest."""
+    """Of one job's runs over time, the newest."""
     if len(found := locate_runs(place)) > 1:
         results = read_runs(found).results
-        roots = {result.root or result.parent or folder.name for folder, result in results.items()}
-        if len(roots) == 1 and len(results) == len(found) and not any(r.weights_of for r in results.values()):
+        if len(results) == len(found) and _are_one_job(results):
             return max(found, key=lambda folder: results[folder].started)
         listed = [*_with_versions(found[:_MAX_LISTED]), *["..."] * (len(found) > _MAX_LISTED)]
         raise UserError("\n  ".join([f"{place} holds {len(found)} runs. Name one:", *listed]))
     return found[0]
+
+
+def _are_one_job(results: dict[Path, Result]) -> bool:
+    """A run and its updates, or one model's runs on a file as it grew."""
+    if any(result.weights_of for result in results.values()):
+        return False
+    if len({result.root or result.parent or folder.name for folder, result in results.items()}) == 1:
+        return True
+    jobs = {
+        (each.source.get("dataset.path"), each.model, each.horizon, each.task.known)
+        for each in results.values()
+    }
+    is_one_file = len(jobs) == 1 and Path(next(iter(jobs))[0] or "").is_file()
+    firsts = [each.task.fingerprint for each in results.values() if not each.parent]
+    return is_one_file and len(set(firsts)) == len(firsts)
 
 
 def _with_versions(folders: list[Path]) -> list[str]:

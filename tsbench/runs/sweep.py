@@ -45,15 +45,17 @@ def _announce(run: PlannedRun, result: Result, trained: bool) -> None:
         where += f" in {processes} processes"
     say(f"  {_validation(run, result)}; {effort}{where}; {run.folder}")
     if run.config.score_test and result.test and (interval := result.test.intervals.get("90")):
-        say(f"  90% intervals cover {interval.coverage:.1%} of the test values; width {interval.width:.2f}")
+        width = f"; width {interval.width:.2f}" * run.config.data.benchmark  # standardised, as its errors are
+        say(f"  90% intervals cover {interval.coverage:.1%} of the test values{width}")
 
 
 def _validation(run: PlannedRun, result: Result) -> str:
     scores = result.val
-    if run.config.data.benchmark or not scores.seasonal_naive_mae:
+    if run.config.data.benchmark or not scores.seasonal_naive_original_mae:
         return f"validation MSE {scores.mse:.4f}"
-    where = "on the new rows," if run.data.splits.is_update else "validation"
-    change = scores.mae / scores.seasonal_naive_mae - 1
+    where = "on the newest block," if run.config.searches else "validation"
+    where = "on the new rows," if run.data.splits.is_update else where
+    change = scores.original.mae / scores.seasonal_naive_original_mae - 1
     against = f"{abs(change):.0%} {'below' if change < 0 else 'above'}" if round(change, 2) else "level with"
     return f"{where} MAE {scores.original.mae:.4g}, {against} seasonal naive"
 

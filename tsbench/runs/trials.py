@@ -69,7 +69,10 @@ class Trials:
         learners += [Learner(naive, data, splits=each) for each in self.splits[1:] if self._suits(each)]
         learners = [each for each in learners if each.windows("val").counts.any()]
         self.splits = [each.splits for each in learners]
-        self._weights = [self._weights_of(self.windows(each)) for each in learners]
+        windows = [self.windows(each) for each in learners]
+        self._weights = [self._weights_of(each) for each in windows]
+        alike = max(4, config.horizon / 2)  # neighbouring true values, whose errors say about the same
+        self.independent_errors = [int(each.counts.sum()) * each.distinct_share / alike for each in windows]
 
     def candidate(self, settings: Settings) -> Trial:
         run = self.config.all_settings

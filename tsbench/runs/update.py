@@ -8,6 +8,7 @@ from tsbench.core.spec import Settings, digest
 from tsbench.data.options import Backtest
 from tsbench.data.prepared import PreparedData
 from tsbench.data.splits import Splits
+from tsbench.errors import UserError, listed
 from tsbench.progress import say
 from tsbench.runs.datasets import Frame
 from tsbench.runs.load import Run
@@ -25,7 +26,10 @@ def continuation(parent: Run, overrides: Settings, frame: Frame | None = None) -
     data, stored = (saved.data.prepare(each, config.data, config.backtest) for each in (panel, None))
     if (new := _new_steps(data, stored)) <= 0:
         say(f"{panel.label} has no row after the end of {parent.folder}, so that run is up to date.")
+        if data.fingerprint != task.fingerprint:
+            say("Some of its values have changed: tsbench predict reads them if it is given dataset.path.")
         return None
+    _check_series(data, stored)
     first, last = saved.learned
     is_short = int(data.ordinals()[0]) > (first + last) / 2
     say(
@@ -41,6 +45,19 @@ def continuation(parent: Run, overrides: Settings, frame: Frame | None = None) -
     name = parent.folder.resolve().name
     run = Planner(parent.tree).run(config, data, parent.folder, parent=name, root=parent.result.root or name)
     return replace(run, learned_from=first if is_short else None)
+
+
+def _check_series(data: PreparedData, stored: PreparedData) -> None:
+    """The update learns from this file alone, and forecasts only its series."""
+    current = np.array(stored.series.ids)[stored.ends.max(axis=1) == stored.end]
+    absent = current[~np.isin(current, data.series.ids)]
+    if 2 * len(absent) > len(current):
+        raise UserError(
+            f"{data.panel.label} lacks most of the run's series ({listed(absent)}), which an update would "
+            "forget. Give the whole file; tsbench predict takes a part of it."
+        )
+    if len(absent):
+        say(f"No longer forecast, since {data.panel.label} lacks them: {listed(absent)}.")
 
 
 def _new_steps(data: PreparedData, stored: PreparedData) -> int:

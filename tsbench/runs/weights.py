@@ -160,7 +160,8 @@ def _plain_panel(panel: Panel) -> dict[str, Any]:
         "zone": panel.zone or None,
         "step": msgspec.to_builtins(panel.step),
         "label": panel.label,
-        "series": series and [list(series.ids), series.starts.tolist(), series.lengths.tolist()],
+        "series": series
+        and [list(series.ids), series.starts.tolist(), series.lengths.tolist(), series.named_by],
         "categories": {name: labels for name, labels in panel.categories.items() if name in panel.columns},
         "integer_time": time and [time.first.tolist(), int(time.stride)],
     }
@@ -178,7 +179,8 @@ def _panel(stored: dict[str, Any]) -> Panel:
         times,
         msgspec.convert(stored["step"], Step),
         stored["label"],
-        series=series and Series(tuple(series[0]), np.array(series[1]), np.array(series[2])),
+        series=series
+        and Series(tuple(series[0]), np.array(series[1]), np.array(series[2]), named_by=tuple(series[3])),
         categories=stored.get("categories", {}),
         integer_time=time and IntegerTime(np.array(time[0]), time[1]),
     )

@@ -66,6 +66,8 @@ def interpret(table: RawTable, label: str, options: Options) -> Panel:
     options = replace(options, known=[*options.known, *categories])  # a category has no zero either
     panel = _screen(_as_series(values, columns, ids, times, table, options), table, options)
     categories = {name: labels for name, labels in categories.items() if name in panel.columns}
+    if panel.series and not table.settled:
+        panel = replace(panel, series=replace(panel.series, named_by=tuple(ids)))
     return replace(panel, label=label, notes=_notes(panel, label, table), categories=categories)
 
 
@@ -172,7 +174,7 @@ def _without_bookkeeping(
             kept[name] = column
         elif len(numbers) > 1 and _is_counter(name, column, name == leading, name in table.unnamed):
             table.left_out.append(f"'{name}' (row counter)")
-        elif len(numbers) > 1 and words_of(name)[-1:] == ("id",) and np.ptp(column) == 0:
+        elif len(numbers) > 1 and _is_code(name, column, is_long):
             table.left_out.append(f"'{name}' (id)")
         else:
             kept[name] = column
@@ -181,6 +183,13 @@ def _without_bookkeeping(
         table.left_out.append(f"{listed(others, 8)} (beside '{main}'; dataset.columns keeps them)")
         return {name: column for name, column in kept.items() if name not in others}
     return kept
+
+
+def _is_code(name: str, column: np.ndarray, is_long: bool) -> bool:
+    """An id with one value, or in a long file one such as `store` that the series' names do without."""
+    if is_long and long.names_an_id(name) and not (column % 1).any():
+        return True
+    return words_of(name)[-1:] == ("id",) and np.ptp(column) == 0
 
 
 def _is_counter(name: str, column: np.ndarray, is_leading: bool, is_unnamed: bool) -> bool:
