@@ -123,7 +123,7 @@ def test_output_and_gradient_equal_the_reference(case, code_path):
 
     with torch.no_grad():
         same(model.eval()(batch), "eval")
-    forecast, terms = model.train().forecast(batch)
+    forecast, terms, _ = model.train().forecast(batch)
     same(forecast, "train")
     error = forecast - tensors["input.y"]
     loss = (

@@ -27,7 +27,7 @@ def forecasts_of(cli, line, data, name):
 @pytest.mark.parametrize(
     "model",
     [
-        "model=ridge dataset.known=temp",
+        "model=ridge dataset.known=temp transform=log profile=true",
         "model=lightgbm",
         "model=dlinear trainer.max_epochs=2 trainer.epoch_steps=10",
         f"model=auto {CANDIDATES}",

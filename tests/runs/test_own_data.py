@@ -65,10 +65,10 @@ def test_a_known_input_reaches_the_default_path(cli):
     data.iloc[-24:] = [18, np.nan]
     data.to_csv("load.csv")
     usual = table(cli("predict dataset.path=load.csv dataset.known=temp horizon=24 model=ridge"))["load"]
-    data.iloc[-10, 0] += 12
+    data.iloc[-4, 0] += 12
     data.to_csv("hot.csv")
     change = table(cli("predict run=outputs dataset.path=hot.csv"))["load"] - usual
-    assert change.pop(14) == pytest.approx(8 * 12, rel=0.3)
+    assert change.pop(20) == pytest.approx(8 * 12, rel=0.3)
     assert change.abs().max() < 5
 
 

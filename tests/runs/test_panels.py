@@ -174,15 +174,15 @@ def test_a_new_launch_gets_intervals_as_wide_as_series_usually_need(cli):
 
 def test_a_run_remembers_which_column_names_its_series(cli):
     data = plain_sales({"007": (0, 100), "008": (20, 100), "009": (0, 100)}).assign(store=1)
-    data = data.rename(columns={"unique_id": "article", "y": "units"})
+    data = data.rename(columns={"unique_id": "sku", "y": "units"})
     data[data["ds"] < "2023-04-01"].to_csv("sales.csv", index=False)
-    data[(data["article"] == "007") & (data["ds"] < "2023-04-01")].to_csv("one.csv", index=False)
+    data[(data["sku"] == "007") & (data["ds"] < "2023-04-01")].to_csv("one.csv", index=False)
     everything = table(cli("predict dataset.path=sales.csv horizon=3 model=ridge layout=long"))
     assert list(everything["series"].unique()) == ["007", "008", "009"]
     pd.testing.assert_frame_equal(
         table(cli("predict run=outputs dataset.path=one.csv layout=long")), everything[:3]
     )
-    data[data["article"] == "007"].to_csv("one.csv", index=False)
+    data[data["sku"] == "007"].to_csv("one.csv", index=False)
     cli("update run=outputs dataset.path=one.csv", fails="lacks most of the run's series ('008', '009')")
 
 

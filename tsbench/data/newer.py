@@ -106,6 +106,8 @@ class Stored:
                 )
             if (name in panel.categories) != (name in self.traits.categories):
                 raise UserError(f"Of the run's data and {panel.label}, only one has text in '{name}'.")
+        if panel.times is not None and trained.times is not None and len(panel.times) == 1:
+            panel = replace(panel, step=trained.step)  # one date shows no step
         if panel.times is None and trained.times is None:
             # A benchmark without dates knows its step, and a user's copy of it cannot.
             return replace(panel, step=trained.step)

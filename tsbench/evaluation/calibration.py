@@ -1,7 +1,8 @@
 """Fitting a `Spread` to errors that the model did not learn from."""
 
 import copy
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch import Tensor
 from tsbench.data.windows import Windows
 from tsbench.models.spread import AT_FLOOR, GROUPS, LEVELS_IN_TABLE, Spread
 
-MAX_VALUES = 2**18  # of one block of windows; callers thin them to that
+MAX_VALUES = 2**17  # of one block of windows; callers thin them to that
 _PRIOR_ERRORS = 10  # the weights' starting values count as this many independent errors
 _CORRELATED = 4  # neighbouring true values that are worth one independent error
 _ERRORS_IN_A_GROUP = 200
@@ -24,7 +25,7 @@ class _Errors(NamedTuple):
     terms: Tensor  # [values, terms]
     errors: Tensor  # truth minus forecast, in seasonal changes
     is_zero: Tensor
-    is_new: Tensor  # what each adds to the number of distinct true values
+    block: Tensor
 
 
 def thinned(windows: Windows) -> Windows:
@@ -37,15 +38,25 @@ def calibrate(start: Spread, blocks: Sequence[tuple[Windows, Tensor]], has_zeros
     """`blocks` hold windows with their forecasts [windows, gap + horizon, channels]."""
     spread = copy.deepcopy(start).eval()
     spread.observe(batch for windows, _ in blocks for batch, _ in windows)
-    parts = [part for windows, forecasts in blocks for part in _errors(spread, windows, forecasts)]
-    terms, errors, is_zero, is_new = (torch.cat(each).double() for each in zip(*parts, strict=True))
-    independent = max(1.0, is_new.sum().item() / _CORRELATED)
-    sized = is_zero == 0 if has_zeros and not is_zero.all() else slice(None)  # zeros get a rule of their own
-    weight = _log_widths(terms[sized], errors[sized].abs(), start.weight.cpu().double(), independent)
+    parts = [part for number, block in enumerate(blocks) for part in _errors(spread, *block, number)]
+    terms, errors, is_zero, block = (torch.cat(each).double() for each in zip(*parts, strict=True))
+    independent, times = _evidence([windows for windows, _ in blocks], len(errors))
+    # A season that validation does not cover twice cannot be told from what happened in those rows.
+    penalties = torch.where(2 * spread.seasons_of_terms > times, 1e9, _PRIOR_ERRORS / independent).double()
+    penalties[0], prior = 1e-9, start.weight.cpu().double()  # the constant is free
+    is_sized = (is_zero == 0) | (not has_zeros) | is_zero.all()  # zeros get a rule of their own
+    weight = _log_widths(terms[is_sized], errors[is_sized].abs(), prior, penalties)
     spread.weight.copy_(weight)
-    errors = errors / Spread.width(torch.ones(()), terms @ weight)
+    log_widths = terms @ weight
+    for (
+        number
+    ) in block.unique():  # in widths from the other blocks, the errors show how well those carry over
+        if (others := is_sized & (block != number)).any():
+            unseen = _log_widths(terms[others], errors[others].abs(), prior, penalties)
+            log_widths = torch.where(block == number, terms @ unseen, log_widths)
+    errors = errors / Spread.width(torch.ones(()), log_widths)
     if has_zeros:
-        zero_weight = _regression(terms, is_zero, torch.zeros_like(weight), _PRIOR_ERRORS / independent)
+        zero_weight = _regression(terms, torch.zeros_like(weight), penalties)(is_zero)
         spread.zero_weight.copy_(zero_weight)
         _tabulate_by_group(spread, errors.masked_fill(is_zero.bool(), AT_FLOOR).numpy(), terms @ zero_weight)
     else:
@@ -53,37 +64,41 @@ def calibrate(start: Spread, blocks: Sequence[tuple[Windows, Tensor]], has_zeros
     return spread
 
 
-def _errors(spread: Spread, windows: Windows, forecasts: Tensor) -> Iterable[_Errors]:
+def _errors(spread: Spread, windows: Windows, forecasts: Tensor, block: int) -> Iterable[_Errors]:
     for indices in windows.batches():
         (batch, target), point = windows.gather(indices), forecasts[indices]
         change, terms = spread.terms(batch, point)
-        truth = windows.scored(target)
-        observed = ~truth.isnan()
+        observed = ~windows.scored(target).isnan()
         columns = [
             windows.scored(column.expand_as(point))[observed] for term in terms for column in term.unbind(-1)
         ]
         errors = windows.scored((target - point) / change)[observed]
         is_zero = windows.scored(target <= (-torch.inf if batch.floor is None else batch.floor))[observed]
-        is_new = torch.full_like(errors, windows.distinct_share)
-        yield _Errors(*(part.cpu() for part in (torch.stack(columns, 1), errors, is_zero, is_new)))
+        parts = torch.stack(columns, 1), errors, is_zero, torch.full_like(errors, block)
+        yield _Errors(*(part.cpu() for part in parts))
 
 
-def _log_widths(terms: Tensor, sizes: Tensor, prior: Tensor, independent: float) -> Tensor:
+def _evidence(blocks: list[Windows], values: int) -> tuple[float, int]:
+    """How many independent errors the values are worth, and the steps they span. Series move together."""
+    times = sum(each.origins[-1] - each.origins[0] + each.horizon for each in blocks)
+    distinct = values * blocks[0].distinct_share
+    return max(1.0, min(distinct, math.sqrt(distinct * times)) / _CORRELATED), times
+
+
+def _log_widths(terms: Tensor, sizes: Tensor, prior: Tensor, penalties: Tensor) -> Tensor:
     """Weights that predict the mean absolute error: a gamma regression, begun from one on logarithms."""
-    weight = _regression(terms, (sizes + _SMALL_ERROR).log(), prior, _PRIOR_ERRORS / independent)
+    solve = _regression(terms, prior, penalties)
+    weight = solve((sizes + _SMALL_ERROR).log())
     for _ in range(_SCORING_STEPS):
         fitted = terms @ weight
-        ratios = ((sizes + _SMALL_ERROR / 5) / fitted.exp()).clamp(max=_LARGE_ERROR)
-        weight = _regression(terms, fitted + ratios - 1, prior, _PRIOR_ERRORS / independent)
+        weight = solve(fitted + ((sizes + _SMALL_ERROR / 5) / fitted.exp()).clamp(max=_LARGE_ERROR) - 1)
     return weight
 
 
-def _regression(terms: Tensor, values: Tensor, prior: Tensor, penalty: float) -> Tensor:
-    """Least squares, drawn towards `prior` in all but the constant, which comes first."""
-    penalties = torch.full_like(prior, penalty)
-    penalties[0] = 1e-9
-    moments = terms.T @ terms / len(terms) + penalties.diag()
-    return prior + torch.linalg.solve(moments, terms.T @ (values - terms @ prior) / len(terms))
+def _regression(terms: Tensor, prior: Tensor, penalties: Tensor) -> Callable[[Tensor], Tensor]:
+    """From values to their least-squares weights, drawn towards `prior`."""
+    moments, expected = terms.T @ terms / len(terms) + penalties.diag(), terms @ prior
+    return lambda values: prior + torch.linalg.solve(moments, (values - expected) @ terms / len(terms))
 
 
 def _around_the_point(errors: np.ndarray, independent: float) -> np.ndarray:

@@ -123,7 +123,11 @@ class Ridge(Forecaster):
         shape, calendar = self.shape, FEATURES[self.shape.calendar]
         recent = batch.last(min(shape.lookback, max(shape.period, shape.horizon)))
         known = torch.cat([recent.past_features, recent.future_features], dim=1)[..., len(calendar) :]
-        blocks = [block.mT for block in (known, recent.history[..., self.past_inputs]) if block.shape[2]]
+        levels = batch.history[..., self.past_inputs].mean(
+            1, keepdim=True
+        )  # they may drift, as the target does
+        past = recent.history[..., self.past_inputs] - levels
+        blocks = [block.mT for block in (known, past) if block.shape[2]]
         pool = -(-sum(block.shape[1] * block.shape[2] for block in blocks) // _MAX_EXOGENOUS)
         parts = [F.avg_pool1d(block, pool, ceil_mode=True).flatten(1) for block in blocks]
         if "weekday" in calendar:

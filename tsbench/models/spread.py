@@ -39,9 +39,13 @@ class Spread(nn.Module):
         super().__init__()
         self.shape, self.levels = shape, levels
         self.lag = shape.period if shape.period < shape.lookback else 1
+        self.seasons = [each for each in shape.seasons if each <= shape.lookback and shape.calendar != "none"]
         self.register_buffer("usual", torch.tensor([0.2, 0.5]))
         terms = self.terms(random_batch(shape, 1), torch.zeros(1, shape.horizon, shape.channels))[1]
         self.sizes = [term.shape[-1] for term in terms]
+        self.seasons_of_terms = torch.tensor([0, 0, *self.seasons, 0, 0]).repeat_interleave(
+            torch.tensor(self.sizes)
+        )
         weight = torch.zeros(sum(self.sizes))
         weight[1], weight[-1] = 0.2, 0.5  # before any evidence, errors grow with the step and the level
         self.weight = nn.Parameter(weight)
@@ -126,31 +130,28 @@ class Spread(nn.Module):
             growth.nan_to_num(1.0).clamp(0.02, 50).log(),
         ]
         of_step = torch.stack([steps * 0 + 1, (steps + 1).log(), steps == 0, steps / len(steps)], dim=1)
-        of_time = self._of_time(batch, steps)[:, :, None]
+        of_time = [term[:, :, None] for term in self._of_time(batch, steps)]
         doubt = (1 + _PRIOR_ROWS / real_rows).sqrt()  # a short history shows neither level nor spread well
         return change * doubt, [
             of_step[:, None],
-            of_time,
+            *of_time,
             torch.stack(of_window, 3),
             torch.stack(of_value, 3),
         ]
 
-    def _of_time(self, batch: Batch, steps: Tensor) -> Tensor:
-        """[batch, horizon, some]: bends of the known inputs, and waves of seasons within the lookback."""
+    def _of_time(self, batch: Batch, steps: Tensor) -> list[Tensor]:
+        """Each [batch, horizon, some]: bends of the known inputs, then the place in each of the `seasons`."""
         known = batch.future_features[..., self.shape.features - self.shape.known :].clamp(-3, 3)
-        parts = [known, known.relu(), (known - 1).relu(), (-known - 1).relu()]
-        for season in self.shape.seasons if self.shape.calendar != "none" else ():
-            if season <= self.shape.lookback:
-                harmonics = torch.arange(1, min(_HARMONICS, season // 2) + 1, device=steps.device)
-                angles = (
-                    ((batch.origin[:, None] + steps) % season)[..., None] * harmonics * (math.tau / season)
-                )
-                parts += [angles.sin(), angles.cos()]
-        if self.shape.calendar != "none" and 1 < (period := self.shape.period) <= self.shape.lookback:
-            count = min(period, _PARTS_OF_A_SEASON)  # waves are too smooth for a rush hour
-            part = (batch.origin[:, None] + steps) % period * count // period
-            parts.append(_PART_SIZE * (part[..., None] == torch.arange(count, device=steps.device)))
-        return torch.cat(parts, dim=2)
+        terms = [torch.cat([known, known.relu(), (known - 1).relu(), (-known - 1).relu()], dim=2)]
+        for season in self.seasons:
+            phase = ((batch.origin[:, None] + steps) % season)[..., None]
+            harmonics = torch.arange(1, min(_HARMONICS, season // 2) + 1, device=steps.device)
+            angles = phase * harmonics * (math.tau / season)
+            # Waves alone are too smooth for a rush hour.
+            count = min(season, _PARTS_OF_A_SEASON) if season == self.shape.period else 0
+            parts = _PART_SIZE * (phase * count // season == torch.arange(count, device=steps.device))
+            terms.append(torch.cat([angles.sin(), angles.cos(), parts], dim=2))
+        return terms
 
     def _combined(self, terms: list[Tensor], weight: Tensor) -> Tensor:
         parts = [term @ part for term, part in zip(terms, weight.split(self.sizes), strict=True)]

@@ -57,7 +57,7 @@ class Candidates:
             attempt(settings, seconds)
         for name in self.pretrained:
             attempt({"model": name, "lookback": self.longest}, 0.0)
-        if self.data.typical_rows * self.data.ends.size < max(_FEWEST_VALUES, 4 * self.traits.period):
+        if self.data.typical_rows * self.data.ends.size < _FEWEST_VALUES and not self.has_known:
             return
         enough = (1 - _RIDGE_SHARE) * seconds_left()
         found = self._best_ridge(attempt, lambda: seconds_left() > enough)
@@ -89,7 +89,7 @@ class Candidates:
         if self.traits.intermittent:
             yield {"model": "intermittent", "lookback": self.usual} | self.no_effect, 0.0
         for lookback in dict.fromkeys([self.usual, self.longest if self.longest <= _SHORT else self.usual]):
-            yield {"model": "theta", "lookback": lookback}, 0.0
+            yield {"model": "theta", "lookback": lookback} | self.no_effect, 0.0
             if is_short and importlib.util.find_spec("statsmodels"):
                 yield {"model": "ets", "lookback": lookback} | self.no_effect, 0.5
 

@@ -46,7 +46,10 @@ def choose(config: RunConfig, data: PreparedData, metrics: Sequence[Metric]) -> 
     lowest = _badness(settled(config, best), data, metrics)
     for key, (_, *others) in open_ones.items():
         for value in others:
-            if (badness := _badness(settled(config, best | {key: value}), data, metrics)) < lowest:
+            badness = _badness(settled(config, best | {key: value}), data, metrics)
+            if badness < lowest or (
+                badness == lowest < math.inf and key == "lookback"
+            ):  # a shorter one is cheaper
                 best, lowest = best | {key: value}, badness
     say(f"  Validation chose {' '.join(f'{key}={str(best[key]).lower()}' for key in open_ones)}.")
     return best
