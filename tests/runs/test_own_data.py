@@ -10,6 +10,7 @@ from own_files import AIRLINE, FILES, airline, load, table
 from running import folders, result, results
 
 import tsbench
+from tsbench.runs import candidates
 
 S = "lookback=24 horizon=12 model=ridge"
 CLEAN = pd.read_csv(FILES / "clean.csv", index_col=0)
@@ -211,3 +212,9 @@ def test_auto_keeps_to_plain_models_where_few_rows_speak_for_others(cli):
 def test_a_horizon_longer_than_the_data_is_refused(cli):
     airline()[:30].to_csv("short.csv")
     cli("predict dataset.path=short.csv", fails="horizon=96 is longer than the data's 30 rows")
+
+
+def test_auto_names_the_extras_that_it_lacks(cli, monkeypatch):
+    monkeypatch.setitem(candidates._EXTRAS, "ets", ("no_such_module", "stats"))
+    airline()[:40].to_csv("short.csv")
+    assert "pip install '.[stats]'" in cli("predict dataset.path=short.csv horizon=12").err

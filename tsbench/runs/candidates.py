@@ -15,6 +15,7 @@ from tsbench.models import boosting, ets, intermittent, itransformer, mlp, patch
 Attempt = Callable[[Settings, float], float]
 
 PLAIN_MODELS = ("naive", "seasonal_naive", "theta", "ets", "intermittent")
+_EXTRAS = {"ets": ("statsmodels", "stats"), "lightgbm": ("lightgbm", "lightgbm")}
 _FEWEST_VALUES = 40  # that train, for any other model
 _LOOKBACKS = 4
 _RIDGE_SHARE = 0.3  # of the time
@@ -24,6 +25,12 @@ _SHORT = 200  # steps; up to there, such models are cheap enough to try at a sec
 _COMPACT_LOOKBACK = 96
 _LONG_MEMORY = 14  # seasons; where ridge gains from a long lookback, the others get up to this much
 _LONG_HISTORY = 100  # seasons; beyond that, ETS is not worth its time
+
+
+def missing_extra(model: str) -> str | None:
+    """The extra that a candidate needs, if it is not installed."""
+    module, extra = _EXTRAS.get(model, ("torch", None))
+    return None if importlib.util.find_spec(module) else extra
 
 
 def lookbacks(traits: Traits, longest: int) -> list[int]:
@@ -90,7 +97,7 @@ class Candidates:
             yield {"model": "intermittent", "lookback": self.usual} | self.no_effect, 0.0
         for lookback in dict.fromkeys([self.usual, self.longest if self.longest <= _SHORT else self.usual]):
             yield {"model": "theta", "lookback": lookback} | self.no_effect, 0.0
-            if is_short and importlib.util.find_spec("statsmodels"):
+            if is_short:
                 yield {"model": "ets", "lookback": lookback} | self.no_effect, 0.5
 
     def _costly_models(self, found: Settings) -> Iterator[tuple[Settings, float]]:
@@ -120,9 +127,7 @@ class Candidates:
             (trees | plain | {"align": False}, 4.0, bool(self.aligned)),
             (network | transform | {"lookback": shorter}, 12.0, self.has_known),
         ]
-        for settings, seconds, is_suited in order:
-            if is_suited and (settings["model"] != "lightgbm" or importlib.util.find_spec("lightgbm")):
-                yield settings, seconds
+        return ((settings, seconds) for settings, seconds, is_suited in order if is_suited)
 
     def _compact_models(self, found: Settings) -> Iterator[Settings]:
         """Those that lead on the long-horizon benchmarks, with the profile that ridge liked."""

@@ -16,7 +16,7 @@ from tsbench.evaluation.calibration import calibrate
 from tsbench.models.ensemble import Auto
 from tsbench.models.spread import Spread
 from tsbench.progress import Heartbeat, progress_bar
-from tsbench.runs.candidates import Candidates
+from tsbench.runs.candidates import Candidates, missing_extra
 from tsbench.runs.choose import settled
 from tsbench.runs.fit import Learner
 from tsbench.runs.refit import set_phase
@@ -45,6 +45,7 @@ class Search:
         self.trials = Trials(config, data, config.model.options["blocks"])
         self.tried: dict[str, Trial | None] = {}  # None for one that was given up
         self.too_slow: list[str] = []
+        self.extras: set[str] = set()  # that candidates lacked
         self.members: list[Trial] = []  # of the best combination so far
         folds = data.splits.folds(config.lookback, config.horizon)
         self.fits_to_come = (len(folds) - 1) * config.score_test + config.refits
@@ -70,6 +71,9 @@ class Search:
 
     def attempt(self, settings: Settings, expected_seconds: float = 0.0) -> float:
         """The candidate's loss over all blocks; infinite if it fails or takes too long."""
+        if extra := missing_extra(settings["model"]):
+            self.extras.add(extra)
+            return float("inf")
         key = repr(sorted(settings.items()))
         if key not in self.tried:
             fits = len(self.trials.splits) + self.fits_to_come
@@ -174,4 +178,5 @@ class Search:
             f"is {ours:.3g}; seasonal naive has {theirs:.3g}.",
             *["Few rows validate this, so the choice and the intervals are rough."] * is_rough,
             *[f"model.seconds left no time for {', '.join(untried)}."] * bool(untried),
+            *[f"More models need: pip install '.[{','.join(sorted(self.extras))}]'"] * bool(self.extras),
         )
