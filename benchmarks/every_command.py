@@ -16,6 +16,12 @@ def _commands(older: Path, newer: Path, out: Path) -> dict[str, list[str]]:
     task = [data, "dataset.benchmark=true"]
     return {
         "`describe`": ["describe", data],
+        "`predict` with `model=auto`": [
+            "predict",
+            data,
+            f"output_dir={out / 'auto'}",
+            f"out={out / 'auto.csv'}",
+        ],
         "train `ridge`": [*task, "model=ridge", "recipe=compact", runs],
         "train `dlinear`": [*task, "model=dlinear", "recipe=compact", runs],
         "the same again": [*task, "model=dlinear", "recipe=compact", runs],

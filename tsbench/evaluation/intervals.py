@@ -69,7 +69,8 @@ class Coverage:
     """How often intervals hold the truth, and how wide they are. Very many values are sampled by batch."""
 
     def __init__(self, intervals: Intervals, windows: Windows) -> None:
-        self.intervals, self.windows, self.batches = intervals, windows, 0
+        self.intervals, self.windows, self.batches = intervals.to(windows.device), windows, 0
+        self.counts = torch.zeros(len(windows.data.targets), windows.horizon, device=windows.device)
         values = len(windows) * windows.horizon * len(windows.data.targets)
         self.stride = math.ceil(values / _MAX_KEPT_ERRORS) if isinstance(intervals, Spread) else 1
         home = torch.device("cpu") if windows.device.type == "mps" else windows.device  # MPS has no float64
@@ -80,27 +81,32 @@ class Coverage:
         if (self.batches - 1) % self.stride:
             return
         if isinstance(self.intervals, Spread):
-            levels = [each for level in LEVELS for each in bounds_of(level)]
-            low, high = (
-                quantiles(self.intervals, self.windows, batch, Forecast(forecast), levels)
-                .unflatten(0, (-1, 2))
-                .unbind(1)
-            )
-            hits, widths = ((low <= truth) & (truth <= high)).sum((1, 2, 3)), high - low
-            counts = (~truth.isnan()).float()
-        else:
-            absolute = (self.windows.scored(forecast) - truth).abs_().mT  # [batch, targets, horizon]
-            widths, counts = 2 * self.intervals.to(truth.device), (~absolute.isnan()).sum(0)
-            hits = torch.stack([(absolute <= width / 2).count_nonzero() for width in widths])
-        parts = hits, (widths * counts).flatten(1).nansum(1), (widths.isfinite() * counts).flatten(1).sum(1)
-        self.totals += torch.stack([part.to(self.totals) for part in parts], dim=1)
+            self._add_quantiles(self.intervals, batch, forecast, truth)
+            return
+        absolute = (self.windows.scored(forecast) - truth).abs_().mT  # [batch, targets, horizon]
+        self.counts += (~absolute.isnan()).sum(0) if self.windows.has_missing else len(absolute)
+        is_hit = torch.empty_like(absolute)
+        hits = [torch.le(absolute, limit, out=is_hit).sum() for limit in self.intervals]
+        self.totals[:, 0] += torch.stack(hits).to(self.totals)
 
     def scores(self) -> dict[str, IntervalScore]:
+        totals = self.totals.cpu()
+        if isinstance(self.intervals, Tensor):  # NaN where validation saw no value
+            widths, counts = 2 * self.intervals.cpu(), self.counts.cpu()
+            totals[:, 1] = (widths * counts).nansum((1, 2), dtype=torch.float64)
+            totals[:, 2] = (widths.isfinite() * counts).sum((1, 2), dtype=torch.float64)
         return {
             str(level): IntervalScore(coverage=hits / count, width=widths / count)
-            for level, (hits, widths, count) in zip(LEVELS, self.totals.tolist(), strict=True)
+            for level, (hits, widths, count) in zip(LEVELS, totals.tolist(), strict=True)
             if count
         }
+
+    def _add_quantiles(self, spread: Spread, batch: Batch, forecast: Tensor, truth: Tensor) -> None:
+        levels = [each for level in LEVELS for each in bounds_of(level)]
+        found = quantiles(spread, self.windows, batch, Forecast(forecast), levels)
+        low, high, observed = found[::2], found[1::2], ~truth.isnan()
+        parts = (low <= truth) & (truth <= high), (high - low) * observed, observed.expand_as(low)
+        self.totals += torch.stack([part.sum((1, 2, 3)).to(self.totals) for part in parts], dim=1)
 
 
 class KeptErrors:

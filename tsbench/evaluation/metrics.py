@@ -44,7 +44,8 @@ def mean_errors(
         batch, target = windows.gather(indices)
         error, weights = windows.error(model(batch), target), windows.standardised_weights(indices)
         error = error if weights is None else error * weights
-        return torch.stack([error.square().sum(), error.abs().sum()])
+        absolute = error.abs_().sum()
+        return torch.stack([error.square_().sum(), absolute])
 
     sums = torch.zeros(math.ceil(len(windows) / windows.batch_size), 2, device=windows.device)
     for row, indices in enumerate(itertools.islice(windows.batches(), share.start, share.stop, share.step)):

@@ -7,6 +7,8 @@ from torch import Tensor
 from tsbench.data.layout import pieces
 from tsbench.data.windows import Windows
 
+_COLUMNS_AT_ONCE = 64  # bounds the float64 temporaries on wide data
+
 
 def inverse_scales(windows: Windows) -> Tensor:
     """[windows, targets], for standardised errors; 0 where the series has not changed yet.
@@ -25,10 +27,18 @@ def inverse_scales(windows: Windows) -> Tensor:
     for (values, start), std, first, stop in parts:
         if first < stop:
             rows = origins[first:stop] - start
-            changes = np.abs(values[period : rows[-1]] - values[: max(0, rows[-1] - period)])
-            totals, counts = (
-                np.cumulative_sum(part, axis=0, include_initial=True)[np.maximum(0, rows - period)]
-                for part in (np.nan_to_num(changes), ~np.isnan(changes))
-            )
+            totals, counts = _changes_before(values, rows, period)
             np.divide(std * counts, totals, out=inverse[first:stop], where=totals > 0)
     return torch.from_numpy(inverse).to(windows.device).expand(len(windows), -1)
+
+
+def _changes_before(values: np.ndarray, rows: np.ndarray, period: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sum and the number of the absolute seasonal changes before each of the rising `rows`."""
+    stops = np.maximum(0, rows - period)
+    totals, counts = np.zeros((2, len(rows), values.shape[1]))
+    for first in range(0, values.shape[1], _COLUMNS_AT_ONCE):
+        some = np.s_[:, first : first + _COLUMNS_AT_ONCE]
+        changes = np.abs(values[some][period : period + stops[-1]] - values[some][: stops[-1]])
+        for result, part in ((totals, np.nan_to_num(changes)), (counts, ~np.isnan(changes))):
+            result[some] = np.cumulative_sum(part, axis=0, include_initial=True)[stops]
+    return totals, counts

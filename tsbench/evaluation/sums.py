@@ -50,7 +50,9 @@ class ErrorSums:
         }
         weights = windows.standardised_weights(indices)
         for row, part in enumerate((squared, absolute)):
-            self.by_step[row] += (part if weights is None else part * weights).sum(0).sum(1).to(self.home)
+            self.by_step[row] += (
+                (part if weights is None else part * weights).mT.flatten(0, 1).sum(0).to(self.home)
+            )
         spare = squared  # from here on, one buffer takes each product
         sums["truth"], sums["truth_squared"] = truth.sum(1), torch.mul(truth, truth, out=spare).sum(1)
         sums["volume"], sums["nonzero"] = volume.sum(1), torch.sign(volume, out=spare).sum(1)
