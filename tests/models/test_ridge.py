@@ -121,10 +121,13 @@ def test_exogenous_ridge_finds_a_known_and_a_past_input():
     def examples(seed):
         batch = random_batch(shape, 200, seed=seed)
         level = batch.history.mean(1, keepdim=True)
-        target = level + 2 * batch.future_features[..., :1] - batch.history[:, -shape.horizon :, 2:]
+        past = (batch.history - level)[:, -shape.horizon :, 2:]
+        target = level + 2 * batch.future_features[..., :1] - past
         return [(batch, target.index_fill(2, torch.tensor([2]), torch.nan))]
 
     model, ((batch, target),) = tiny(shape, model="ridge", model__exogenous=True), examples(2)
     model.fit(examples(0), examples(1))
     torch.testing.assert_close(model(batch)[..., :2], target[..., :2], atol=1e-2, rtol=0)
+    drifted = batch._replace(history=batch.history + torch.tensor([0, 0, 50]))
+    torch.testing.assert_close(model(drifted)[..., :2], target[..., :2], atol=1e-2, rtol=0)
     assert model.declares("reads_features") and model.declares("mixes_channels")
