@@ -4,10 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
+import tsbench.conf
 from forked import run_command
 
 import tsbench
-import tsbench.conf
 
 OWN = (
     "--config-dir mine model=own lookback=24 horizon=8 dataset.rows=600 trainer.max_epochs=2 trainer.lr=0.01"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-
 from tsbench.conf import BUILT_IN, read_yaml
+
 from tsbench.core.result import SCORES, Cost, Epoch, Failure, OriginalUnits, Result, Runs, Scores
 from tsbench.core.task import Task
 from tsbench.data.options import Backtest
